@@ -1,0 +1,1 @@
+"""The analyses: each plans its Dask tasks, words its findings and draws its figures."""

@@ -1,0 +1,1 @@
+"""Running tasks on Dask: schedulers, progress, scratch space and regrouping."""

@@ -1,0 +1,1 @@
+"""Models that generate games, and their fits."""

@@ -1,0 +1,1 @@
+"""From the bytes of a PGN source to Arrow batches of games."""

@@ -1,0 +1,1 @@
+"""The dataset: how games are stored, selected and read."""
