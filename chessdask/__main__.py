@@ -1,0 +1,6 @@
+"""`python -m chessdask`."""
+
+from chessdask.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,27 @@
+"""`chessdask demo`."""
+
+from typing import Annotated
+
+from typer import Option
+
+import chessdask as cd
+from chessdask.cli.frame import show_result
+from chessdask.cli.options import Out, RunOptions, Seed
+
+
+def demo(
+    options: RunOptions,
+    out: Out = "chessdask-demo",
+    games: Annotated[int, Option(min=1, metavar="N", help="How many games to make.")] = 100_000,
+    seed: Seed = 0,
+) -> None:
+    """Make synthetic games and study them.
+
+    The games have effects of known size planted in them: memory in the stream of openings, players who choose
+    openings in bursts, and a winner effect. The report sets each beside what the analyses recover.
+
+    \b
+    Example:
+      chessdask demo -o demo
+    """
+    show_result(cd.demo(out, games=games, seed=seed), out, options)
