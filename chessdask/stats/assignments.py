@@ -1,0 +1,81 @@
+"""The rules that turn a sequence of lines into series of numbers: popularity (PAR), Gaussian (GAR), uniform (UAR)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtri
+
+from chessdask.hashing import combine
+from chessdask.jit import hot_step, kernel
+from chessdask.stats.dfa import Windows
+
+RULES = ("par", "gar", "uar")
+
+
+@dataclass(frozen=True)
+class Assignments:
+    """Series side by side: PAR, then `count` random assignments by GAR, then as many by UAR."""
+
+    count: int = 10
+    seed: int = 0
+
+    @property
+    def series(self) -> int:
+        return 1 + 2 * self.count
+
+    def columns(self, rule: str) -> slice:
+        """Which of the series follow a rule."""
+        return {"par": slice(0, 1), "gar": slice(1, 1 + self.count), "uar": slice(1 + self.count, self.series)}[rule]
+
+    def values(self, lines: np.ndarray, popularity: np.ndarray) -> np.ndarray:
+        """[line, series] for some distinct lines. A random value depends only on the seed and the line's id."""
+        draws = uniform_values(lines, 2 * self.count, self.seed)
+        return np.column_stack([popularity, ndtri(draws[:, : self.count]), draws[:, self.count :]])
+
+    def hurst_by_length(self, windows: Windows, order: int = 1) -> pd.DataFrame:
+        """A row for each rule and length: H, and its standard deviation over assignments (NaN where there is one)."""
+        by_length = windows.fluctuations_by_length(order)
+        hurst = np.array([result.hurst for result in by_length])
+        means, spreads = zip(*(mean_and_sd(hurst[:, self.columns(rule)]) for rule in RULES), strict=True)
+        return pd.DataFrame(
+            {
+                "rule": np.repeat(RULES, len(by_length)),
+                "length": np.tile(windows.lengths, len(RULES)),
+                "hurst": np.concatenate(means),
+                "sd": np.concatenate(spreads),
+            }
+        )
+
+    def measure(self, lines: np.ndarray) -> Windows:
+        """DFA of every series of a whole sequence of integer line ids, at the default scales and lengths."""
+        rows, distinct = pd.factorize(lines)
+        table = self.values(distinct, np.bincount(rows))
+        return Windows.by_length(self.series, len(lines)).look_up(table - table[:1], rows)
+
+
+def mean_and_sd(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Along the last axis. The standard deviation of a single sample is NaN."""
+    mean = samples.mean(axis=-1)
+    return mean, samples.std(axis=-1, ddof=1) if samples.shape[-1] > 1 else mean * np.nan
+
+
+def uniform_values(lines: np.ndarray, count: int, seed: int) -> np.ndarray:
+    """[line, assignment]: independent draws strictly between 0 and 1, fixed by the seed and the line's id."""
+    return _uniform_values(np.require(lines, np.uint64, "CW"), count, np.uint64(seed % 2**64))
+
+
+@hot_step
+def uniform_value(line_hash: np.uint64, assignment: int) -> float:
+    """One of the draws for a line that has been hashed with the seed."""
+    return (np.int64(combine(line_hash, np.uint64(assignment)) >> np.uint64(12)) + 0.5) * 2.0**-52
+
+
+@kernel
+def _uniform_values(lines: np.ndarray, count: int, seed: np.uint64) -> np.ndarray:
+    values = np.empty((len(lines), count))
+    for row in range(len(lines)):
+        line_hash = combine(seed, lines[row])
+        for assignment in range(count):
+            values[row, assignment] = uniform_value(line_hash, assignment)
+    return values
