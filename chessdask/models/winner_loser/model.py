@@ -18,7 +18,7 @@ SCALES = ("tau_alpha", "tau_beta", "rho")
 
 @dataclass(frozen=True)
 class Model:
-    """`covariates` names the shared coefficient of each row of `PlayerGames.covariates`.
+    """`covariates` names the shared coefficient of each covariate of a block, in order.
 
     `paper` fixes mu_alpha at 0, as the authors do.
     """
@@ -38,8 +38,7 @@ class PlayerGames:
     players: np.ndarray  # uint64 identities, which key each player's random numbers
     offsets: np.ndarray
     win: np.ndarray  # 1.0 or 0.0
-    history: np.ndarray
-    covariates: np.ndarray  # [covariate, game]
+    design: np.ndarray  # [coefficient, game]: ones, the history, then the covariates
 
     @classmethod
     def from_rows(
@@ -51,8 +50,7 @@ class PlayerGames:
             players=player[starts].astype(np.uint64),
             offsets=np.append(starts, len(player)),
             win=np.array(win, np.float64),
-            history=np.array(history, np.float64),
-            covariates=np.array(covariates, np.float64).reshape(len(covariates), len(player)),
+            design=np.array([np.ones(len(player)), history, *covariates], np.float64),
         )
 
 
