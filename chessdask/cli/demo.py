@@ -6,14 +6,13 @@ from typer import Option
 
 import chessdask as cd
 from chessdask.cli.frame import show_result
-from chessdask.cli.options import Out, RunOptions, Seed
+from chessdask.cli.options import Out, ResultOptions
 
 
 def demo(
-    options: RunOptions,
+    options: ResultOptions,
     out: Out = "chessdask-demo",
     games: Annotated[int, Option(min=1, metavar="N", help="How many games to make.")] = 100_000,
-    seed: Seed = 0,
 ) -> None:
     """Make synthetic games and study them.
 
@@ -24,4 +23,5 @@ def demo(
     Example:
       chessdask demo -o demo
     """
-    show_result(cd.demo(out, games=games, seed=seed), out, options)
+    result = cd.demo(out, games=games, seed=options.seed, figure_formats=options.figure_formats)
+    show_result(result, out, options)

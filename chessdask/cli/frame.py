@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,9 +13,11 @@ from typing import Any, NoReturn
 import typer
 
 import chessdask as cd
-from chessdask.cli.options import AnalysisOptions, ReadOptions, RunOptions
+from chessdask.cli.options import AnalysisOptions, ReadOptions, ResultOptions, RunOptions
+from chessdask.errors import redact
 
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
+_TEXT_WIDTH = 100
 
 
 def as_command(function: Callable[..., None]) -> Callable[..., None]:
@@ -48,17 +51,22 @@ def analyse(analysis: Callable[..., Any], dataset: str, out: str, options: Analy
     deliver(lambda: analysis(games, seed=options.seed, **parameters), out, options)
 
 
-def deliver(compute: Callable[[], Any], out: str, options: RunOptions) -> None:
+def deliver(compute: Callable[[], Any], out: str, options: ResultOptions) -> None:
     """Check `out` before the long work starts; then compute a result, save it and print its findings."""
-    cd.Result.check_destination(out)
+    cd.check_out(out)
     result = compute()
-    result.save(out)
+    result.save(out, figure_formats=options.figure_formats)
     show_result(result, out, options)
 
 
 def show_result(result: Any, out: str, options: RunOptions) -> None:
     """Print a saved result's findings and where its report is."""
-    show(result.summary, f"{result}\n\nReport: {out.rstrip('/')}/report.html", options)
+    title = result.title + (" (synthetic games)" if result.provenance.get("synthetic") else "")
+    findings = [
+        textwrap.fill(text, _TEXT_WIDTH, initial_indent="- ", subsequent_indent="  ") for text in result.findings
+    ]
+    report = f"Report: {redact(out).rstrip('/')}/report.html"
+    show(result.summary, "\n".join([title, *findings, "", report]), options)
 
 
 def show(summary: Mapping[str, Any], text: str, options: RunOptions) -> None:
@@ -71,7 +79,7 @@ def _short_messages() -> Iterator[None]:
     """Report warnings, and the failures that are not bugs, in one line each on standard error."""
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: typer.echo(f"warning: {message}", err=True)
+            warnings.showwarning = lambda message, *_, **__: typer.echo(redact(f"warning: {message}"), err=True)
             yield
     except BrokenPipeError:
         raise  # the reader of a pipe has left, which typer handles quietly
@@ -92,5 +100,5 @@ def _describe(error: OSError) -> str:
 
 
 def _stop(message: str, code: int = 1) -> NoReturn:
-    typer.echo(message, err=True)
+    typer.echo(redact(message), err=True)
     raise typer.Exit(code)

@@ -31,4 +31,4 @@ def ingest(
     games = cd.ingest(sources, dataset, aliases=options.aliases, **reading.keywords, **options.selection)
     summary = games.summary
     lines = [f"{name:<11}{summary[name]:>14,}" for name in _COUNTS]
-    show(summary, "\n".join([*lines, "", f"Dataset: {dataset}"]), options)
+    show(summary, "\n".join([*lines, "", f"Dataset: {games.location}"]), options)

@@ -4,6 +4,7 @@ A command takes a whole group by naming its class as the type of one parameter: 
 """
 
 from dataclasses import asdict, dataclass, fields
+from enum import StrEnum
 from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
@@ -11,7 +12,6 @@ from typer import Argument, Option
 # Locations are text, not paths, because each may be a URL.
 Dataset = Annotated[str, Argument(metavar="DATASET", help="A folder or URL made by `chessdask ingest`.")]
 Out = Annotated[str, Option("-o", "--out", metavar="OUT", help="Folder or URL for the report, tables and figures.")]
-Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of every random choice.")]
 
 
 @dataclass(frozen=True)
@@ -57,11 +57,28 @@ class ReadOptions(RunOptions, SelectionOptions):
     aliases: Annotated[str | None, Option(metavar="FILE", help="A table of names that are one player.")] = None
 
 
-@dataclass(frozen=True)
-class AnalysisOptions(ReadOptions):
-    """For a command that also makes random choices."""
+class FigureFormat(StrEnum):
+    PDF = "pdf"
+    PNG = "png"
 
-    seed: Seed = 0
+
+@dataclass(frozen=True)
+class ResultOptions(RunOptions):
+    """For a command that makes random choices and saves a result."""
+
+    seed: Annotated[int, Option(min=0, metavar="N", help="Seed of every random choice.")] = 0
+    figures: Annotated[
+        list[FigureFormat] | None, Option(help="Save figures in this format as well as SVG. Repeatable.")
+    ] = None
+
+    @property
+    def figure_formats(self) -> list[str]:
+        return ["svg", *map(str, self.figures or [])]
+
+
+@dataclass(frozen=True)
+class AnalysisOptions(ResultOptions, ReadOptions):
+    """For a command that analyses a selection of games."""
 
 
 @dataclass(frozen=True)

@@ -28,5 +28,6 @@ def study(
       chessdask study lichess_db_standard_rated_2013-01.pgn.zst -o out
       chessdask study out/dataset -o blitz --speed blitz --rating 1700-1900
     """
-    result = cd.study(sources, out, seed=options.seed, aliases=options.aliases, **reading.keywords, **options.selection)
+    data = {"aliases": options.aliases, **reading.keywords, **options.selection}
+    result = cd.study(sources, out, seed=options.seed, figure_formats=options.figure_formats, **data)
     show_result(result, out, options)
