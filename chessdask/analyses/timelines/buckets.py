@@ -1,0 +1,119 @@
+"""A bucket of timelines: some players' games, each player's contiguous and in order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.analyses.timelines.focal import BOT, FocalRule, Players, first_values
+from chessdask.analyses.timelines.rows import Mark
+from chessdask.columns import numbers
+from chessdask.engine.regroup import Bucket
+from chessdask.engine.scratch import Scratch
+from chessdask.engine.sorted_buckets import SavedArrays, SortedBucket, distinct_values, stable_order
+from chessdask.store.players import display_names
+
+_MARKS = {mark.name.lower(): mark for mark in Mark if mark.name}
+
+
+@dataclass(frozen=True)
+class TimelineBucket:
+    """The whole timelines of some players. Small, picklable and readable many times."""
+
+    rows: int
+    player_count: int
+    focal_count: int
+    _rows: SortedBucket
+    _players: SavedArrays
+    _spellings: Bucket
+    _resumptions: np.ndarray  # the times at which games resume after missing months
+
+    def players(self) -> Players:
+        """Who is here, where their rows are, and whether they are focal."""
+        arrays = {name: values.copy() for name, values in self._players.load().items()}
+        return Players(**arrays | {"starts": np.append(arrays["starts"], self.rows)})
+
+    def names(self, ids: np.ndarray) -> pa.Array:
+        """The display names of some of its players: for each, the spelling that most games use."""
+        return display_names(self._spellings, ids)
+
+    def read(self, *names: str) -> dict[str, np.ndarray]:
+        """Some columns, by player and then in order of play, as arrays that the caller owns.
+
+        - `player`, `opponent` (uint64; 0 if unknown), `white`, `title` (int8 into TITLES, or -1)
+        - `score` (int8 half points; -1 if unfinished), `played` (a real outcome), `rated` (unless said not to be)
+        - `rating`, `opponent_rating`, `rating_change` (int16; 0 if unknown)
+        - `pool` (int8; see `pool_name`), `standard`, `event_kind` (int8 into EVENT_KINDS, or -1)
+        - `base_seconds`, `increment_seconds`, `duration` (int32 seconds; -1 if unknown)
+        - `time` (int64 milliseconds), `timed` (whether the time of day is known)
+        - `stretch` (int32): a gap in real time means something only between rows of one stretch, since others
+          differ in precision or have a month without games between them
+        - `selected`: whether the game meets the selection's dates, speed and time control
+        - `key` (uint64) and `game` (int64; its position in time), each the same for both sides
+        - `line` (uint64) and `ordinal` (int64; the unfiltered database's clock, or -1 for a game with no line)
+        """
+        made_from = {"stretch": ["time", "marks"]} | {name: ["marks"] for name in _MARKS}
+        columns = self._rows.read(stored for name in names for stored in made_from.get(name, [name]))
+        columns |= {name: _marked(columns["marks"], _MARKS[name]) for name in names if name in _MARKS}
+        if "stretch" in names:
+            breaks_passed = np.searchsorted(self._resumptions, columns["time"], side="right").astype(np.int32)
+            columns["stretch"] = 2 * breaks_passed + _marked(columns["marks"], Mark.TIMED)
+        return {name: columns[name] for name in names}
+
+
+def sort_bucket(
+    item: tuple[int, Bucket, Bucket], rule: FocalRule, resumptions: np.ndarray, scratch: Scratch
+) -> TimelineBucket:
+    """Order one bucket of rows, which arrive in time order, and describe its players."""
+    number, bucket, spellings = item
+    table = bucket.read(["player", "time", "tie_break", "marks", "rating", "title"])
+    ids, starts, order = _group_by_player(numbers(table["player"]))
+    _order_ties(order, starts, numbers(table["time"]).take(order), numbers(table["tie_break"]))
+    players = _describe(ids, starts, {name: numbers(table[name]).take(order) for name in ("marks", "rating", "title")})
+    players = players._replace(focal=rule.admits(players), starts=starts[:-1])
+    return TimelineBucket(
+        bucket.rows,
+        len(ids),
+        int(players.focal.sum()),
+        SortedBucket.save(bucket, order, scratch, f"order-{number}"),
+        SavedArrays.save(scratch, f"players-{number}", **players._asdict()),
+        spellings,
+        resumptions,
+    )
+
+
+def _marked(marks: np.ndarray, mark: Mark) -> np.ndarray:
+    return marks & np.uint8(mark) != 0
+
+
+def _group_by_player(player: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ids in ascending order, where each one's rows will start, and the stable order that puts them there."""
+    ids, indices = distinct_values(player)
+    ascending = np.argsort(ids)
+    ranks = np.empty(len(ids), np.int64)
+    ranks[ascending] = np.arange(len(ids))
+    starts = np.append(0, np.bincount(indices)[ascending].cumsum())
+    return ids[ascending], starts, stable_order(ranks.take(indices))
+
+
+def _order_ties(order: np.ndarray, starts: np.ndarray, ordered_times: np.ndarray, tie_breaks: np.ndarray) -> None:
+    """Reorder, in place, a player's games that start together: by end and round, and otherwise as they are."""
+    ties_previous = np.append(False, ordered_times[1:] == ordered_times[:-1])
+    ties_previous[starts[:-1]] = False
+    tied = np.flatnonzero(ties_previous | np.roll(ties_previous, -1))
+    groups, rows = np.cumsum(~ties_previous[tied]), order[tied]
+    order[tied] = rows[np.lexsort((tie_breaks[rows], groups))]
+
+
+def _describe(ids: np.ndarray, starts: np.ndarray, rows: dict[str, np.ndarray]) -> Players:
+    selected, rating, title = _marked(rows["marks"], Mark.SELECTED), rows["rating"], rows["title"]
+    active = np.logical_or.reduceat(selected, starts[:-1])
+    return Players(
+        id=ids,
+        starts=starts,
+        focal=active,
+        active=active,
+        rating=first_values(rating, selected & (rating > 0), starts, missing=0),
+        title=first_values(title, selected & (title >= 0), starts, missing=-1),
+        bot=np.logical_or.reduceat(title == BOT, starts[:-1]),
+    )

@@ -1,0 +1,95 @@
+"""Lines as 64-bit ids: one more than the moves themselves up to 8 plies, and a hash of them beyond.
+
+Ids compare within one depth only. 0 is left free, to stand for no line.
+"""
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from numbers import Integral
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.columns import Column, byte_spans, numbers
+from chessdask.engine.tasks import fold
+from chessdask.errors import ChessdaskError
+from chessdask.hashing import hash_columns
+from chessdask.jit import kernel
+from chessdask.store.chunks import Chunk
+
+PLIES_PER_WORD = 8
+MAX_DEPTH = 200
+
+
+def check_depth(depth: int) -> None:
+    """Refuse a depth at which lines cannot be told apart."""
+    if not isinstance(depth, Integral) or not 1 <= depth <= MAX_DEPTH:
+        raise ChessdaskError(f"The depth must be a whole number of plies from 1 to {MAX_DEPTH}, not {depth!r}.")
+
+
+def word_count(depth: int) -> int:
+    """How many 64-bit words hold `depth` plies."""
+    return -(-depth // PLIES_PER_WORD)
+
+
+def opening_words(moves: Column, depth: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each game's first plies as `words[word, game]`, padded with zeros, and how many plies its words hold."""
+    return _pack_openings(*byte_spans(moves), word_count(depth))
+
+
+def line_ids(words: Iterable[np.ndarray], depth: int) -> np.ndarray:
+    """The id of each game's line, from the `word_count(depth)` words of its opening."""
+    *full_words, last_word = words
+    last_plies = last_word >> np.uint64(8 * (-depth % PLIES_PER_WORD))
+    return hash_columns(*full_words, last_plies) if full_words else last_plies + np.uint64(1)
+
+
+def line_id(moves: bytes) -> int:
+    """The id of one line, at the depth that is its length."""
+    words, _ = opening_words(pa.array([moves], pa.binary()), len(moves))
+    return int(line_ids(words, len(moves))[0])
+
+
+def moves_in_words(words: Iterable[np.ndarray], depth: int) -> list[bytes]:
+    """The inverse of `opening_words`: the first `depth` plies of each game."""
+    plies = np.column_stack(list(words)).astype(">u8").view(np.uint8)
+    return [row.tobytes() for row in plies[:, :depth]]
+
+
+def moves_of_lines(chunks: list[Chunk], ids: Sequence[int] | np.ndarray, depth: int) -> list[bytes]:
+    """The moves of some lines that occur in `chunks`. Beyond 8 plies this takes a pass over the games, so ask once."""
+    wanted = np.asarray(ids, np.uint64)
+    if depth <= PLIES_PER_WORD or not len(wanted):
+        return [(line - 1).to_bytes(depth, "big") for line in wanted.tolist()]
+    found = fold(partial(_find_lines, wanted=wanted, depth=depth), chunks, _either, "Naming lines")
+    return [found[line] for line in wanted.tolist()]
+
+
+def _find_lines(chunk: Chunk, wanted: np.ndarray, depth: int) -> dict[int, bytes]:
+    table = chunk.read(["moves", "standard"])
+    words, plies = opening_words(table["moves"], depth)
+    ids = line_ids(words, depth)
+    rows = np.flatnonzero(np.isin(ids, wanted) & (plies >= depth) & numbers(table["standard"]))
+    found, first = np.unique(ids[rows], return_index=True)
+    return dict(zip(found.tolist(), moves_in_words(words[:, rows[first]], depth), strict=True))
+
+
+def _either(first: dict[int, bytes], second: dict[int, bytes]) -> dict[int, bytes]:
+    return first | second
+
+
+@kernel
+def _pack_openings(data: np.ndarray, offsets: np.ndarray, word_total: int) -> tuple[np.ndarray, np.ndarray]:
+    words = np.empty((word_total, len(offsets) - 1), np.uint64)
+    plies = np.empty(len(offsets) - 1, np.uint8)
+    for game in range(len(plies)):
+        start, stop = offsets[game], offsets[game + 1]
+        plies[game] = min(stop - start, word_total * PLIES_PER_WORD)
+        for word in range(word_total):
+            packed = np.uint64(0)
+            for step in range(PLIES_PER_WORD):
+                position = start + word * PLIES_PER_WORD + step
+                move = data[np.uint64(position)] if position < stop else np.uint8(0)
+                packed = (packed << np.uint64(8)) | np.uint64(move)
+            words[word, game] = packed
+    return words, plies
