@@ -1,5 +1,7 @@
 """The errors that users are meant to read."""
 
+import re
+
 
 class ChessdaskError(ValueError):
     """Bad input, or a run that cannot go on. The message names the cause, and the command prints it alone."""
@@ -7,3 +9,8 @@ class ChessdaskError(ValueError):
 
 class NotEnoughDataError(ChessdaskError):
     """The games cannot support this analysis. A study reports the reason and runs the others."""
+
+
+def redact(text: str) -> str:
+    """The text without the passwords and query strings of any URLs in it, since signed URLs carry secrets."""
+    return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", re.sub(r"://[^/\s]*@", "://", text))

@@ -1,0 +1,146 @@
+"""The one way to move rows between tasks by key.
+
+Each input task writes one Arrow file with a batch for each bucket, and a bucket is that batch of every file. Unlike
+Dask's shuffle this needs no pandas, outlives a lost worker, and can be read again by later steps.
+"""
+
+import math
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from chessdask.columns import numbers, whole
+from chessdask.engine.scratch import Scratch
+from chessdask.engine.tasks import run
+from chessdask.jit import kernel
+from chessdask.locations import Location
+
+Route = Callable[[Any], tuple[pa.Table, np.ndarray]]
+
+# With more buckets than this the batches get tiny, and two passes with fewer buckets each are cheaper than one.
+MAX_FAN_OUT = 512
+
+
+@dataclass(frozen=True)
+class Bucket:
+    """The rows that were routed to one number. It keeps its scratch folder alive."""
+
+    scratch: Scratch
+    folder: str
+    files: range
+    batch: int
+    rows: int
+
+    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
+        """The rows one input at a time, for a bucket that may not fit in memory."""
+        for number in self.files:
+            location = _file(self.scratch, self.folder, number)
+            with pa.memory_map(location.url) if location.is_local else location.open_random() as file:
+                batch = pa.ipc.open_file(file).get_batch(self.batch)
+            yield batch if columns is None else batch.select(list(columns))
+
+    def read(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """The rows in the order of their inputs, with each column in one piece."""
+        return pa.Table.from_batches(list(self.batches(columns))).combine_chunks()
+
+
+def regroup(route: Route, items: Iterable[Any], bucket_count: int, scratch: Scratch, label: str) -> list[Bucket]:
+    """Send rows to buckets. `route(item)` gives a table and each row's bucket number; a negative one drops the row.
+
+    There must be at least one item, and every table must have the same schema.
+    """
+    if bucket_count > MAX_FAN_OUT:
+        return _regroup_in_two_passes(route, list(items), bucket_count, scratch, label)
+    folder, sizes = _scatter_all(route, list(items), bucket_count, scratch, label)
+    return _buckets(scratch, folder, range(len(sizes)), sizes)
+
+
+def group_order(groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """A stable order of rows by small group number, and the bounds of each group in it. Negative groups are dropped."""
+    groups = np.require(groups, np.int32, "CW")
+    if groups.max(initial=-1) >= group_count:
+        raise IndexError(f"a row was routed past the last of {group_count} groups")
+    bounds = np.zeros(group_count + 1, np.int64)
+    return _counting_sort(groups, bounds), bounds
+
+
+@kernel
+def _counting_sort(groups: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    for group in groups:
+        if group >= 0:
+            bounds[group + 1] += 1
+    next_place = np.empty_like(bounds)
+    for group in range(len(bounds) - 1):
+        next_place[group] = bounds[group]
+        bounds[group + 1] += bounds[group]
+    order = np.empty(bounds[-1], np.int32)
+    for row, group in enumerate(groups):
+        if group >= 0:
+            order[next_place[group]] = row
+            next_place[group] += 1
+    return order
+
+
+def _file(scratch: Scratch, folder: str, number: int) -> Location:
+    return scratch.location / f"{folder}/{number}.arrow"
+
+
+def _buckets(scratch: Scratch, folder: str, files: range, sizes: np.ndarray) -> list[Bucket]:
+    totals = sizes[files.start : files.stop].sum(axis=0)
+    return [Bucket(scratch, folder, files, batch, int(rows)) for batch, rows in enumerate(totals)]
+
+
+def _scatter_all(route: Route, items: list[Any], count: int, scratch: Scratch, label: str) -> tuple[str, np.ndarray]:
+    """Write a file for each item; give their folder and the rows in each file's batches."""
+    folder = f"regroup-{uuid.uuid4().hex[:8]}"
+    jobs = [(item, _file(scratch, folder, number)) for number, item in enumerate(items)]
+    return folder, np.array(run(partial(_scatter, route, count), jobs, label))
+
+
+def _scatter(route: Route, count: int, job: tuple[Any, Location]) -> np.ndarray:
+    item, location = job
+    table, bucket_of_row = route(item)
+    order, bounds = group_order(bucket_of_row, count)
+    rows = pa.record_batch([whole(column) for column in table.columns], schema=table.schema)
+    if count > 1 or len(order) < len(rows):
+        rows = pc.take(rows, order, boundscheck=False)
+    with location.writing() as file, pa.ipc.new_file(file, rows.schema) as writer:
+        for start, stop in pairwise(bounds):
+            writer.write_batch(rows.slice(start, stop - start))
+    return np.diff(bounds)
+
+
+def _regroup_in_two_passes(route: Route, items: list[Any], count: int, scratch: Scratch, label: str) -> list[Bucket]:
+    width = math.isqrt(count - 1) + 1
+    coarse_count = math.ceil(count / width)
+    coarse_folder, sizes = _scatter_all(partial(_route_coarsely, route, width), items, coarse_count, scratch, label)
+
+    # Cut each coarse bucket into pieces no larger than the inputs were, and spread those over its own buckets.
+    piece_rows = max(1, sizes.sum(axis=1).max())
+    pieces: list[Bucket] = []
+    spans = []
+    for coarse in _buckets(scratch, coarse_folder, range(len(items)), sizes):
+        starts = np.flatnonzero(np.diff(np.cumsum(sizes[:, coarse.batch]) // piece_rows, prepend=-1))
+        spans.append(range(len(pieces), len(pieces) + len(starts)))
+        pieces += [replace(coarse, files=range(start, stop)) for start, stop in pairwise([*starts, len(items)])]
+    folder, sizes = _scatter_all(_route_finely, pieces, width, scratch, label)
+    (scratch.location / coarse_folder).remove()
+    return [bucket for span in spans for bucket in _buckets(scratch, folder, span, sizes)][:count]
+
+
+def _route_coarsely(route: Route, width: int, item: Any) -> tuple[pa.Table, np.ndarray]:
+    table, buckets = route(item)
+    coarse, fine = np.divmod(buckets.astype(np.int32), width)
+    return table.append_column("_bucket", pa.array(fine)), coarse
+
+
+def _route_finely(piece: Bucket) -> tuple[pa.Table, np.ndarray]:
+    table = piece.read()
+    return table.drop_columns("_bucket"), numbers(table["_bucket"])

@@ -1,0 +1,62 @@
+"""Where tasks run: on this process's threads unless a `distributed.Client` is active."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+import dask
+from dask.system import CPU_COUNT
+
+from chessdask.errors import ChessdaskError, redact
+
+
+@contextmanager
+def scheduler(address: str | None = None, workers: int | None = None) -> Iterator[Any]:
+    """Choose where chessdask runs inside the `with` block, and give the Dask client if there is one.
+
+    `address` is None for threads, "local" for worker processes and a dashboard on this machine's loopback, or the
+    address of a running scheduler, for which TLS comes from Dask's own configuration. `workers` is the number of
+    threads or processes, by default one for each core.
+    """
+    if workers is not None and workers < 1:
+        raise ChessdaskError(f"The number of workers must be at least 1, not {workers}.")
+    with ExitStack() as stack:
+        if address is None:
+            stack.enter_context(dask.config.set({"num_workers": workers} if workers else {}))
+            yield active_client()
+        elif address == "local":
+            yield _connect(stack.enter_context(_local_cluster(workers or CPU_COUNT)), stack)
+        else:
+            yield _connect(address, stack)
+
+
+def active_client() -> Any:
+    """The current `distributed.Client`, or None. Importing `distributed` is slow, so this never does."""
+    if "distributed" in sys.modules:
+        with suppress(ValueError):
+            return sys.modules["distributed"].default_client()
+    return None
+
+
+def worker_count() -> int:
+    """How many tasks can run at once."""
+    if client := active_client():
+        return max(1, sum(client.nthreads().values()))
+    return dask.config.get("num_workers", None) or CPU_COUNT
+
+
+def _local_cluster(workers: int) -> Any:
+    from distributed import LocalCluster
+
+    # Dask's dashboard listens on every interface unless it is given its own address.
+    return LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+
+
+def _connect(target: Any, stack: ExitStack) -> Any:
+    from distributed import Client
+
+    try:
+        return stack.enter_context(Client(target))
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        raise ChessdaskError(redact(f"Cannot use the Dask scheduler at {target}: {error}")) from None

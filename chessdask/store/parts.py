@@ -1,0 +1,183 @@
+"""Parquet parts: how they are encoded, named, described and read."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from chessdask.columns import codes, numbers
+from chessdask.engine.regroup import group_order
+from chessdask.errors import ChessdaskError
+from chessdask.locations import Location
+from chessdask.pgn.schema import GAME_SCHEMA
+from chessdask.store.manifest import Part
+
+MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
+_MAX_PERIODS = 12
+_MAX_OPEN_PARTS = 64
+
+# Text with few distinct values is a dictionary in memory as well as on disk; other readers see plain strings.
+_TEXT = [field.name for field in GAME_SCHEMA if field.type == pa.string() and field.name != "game_id"]
+DICTIONARY = pa.dictionary(pa.int32(), pa.string())
+WORKING_SCHEMA = pa.schema(field.with_type(DICTIONARY) if field.name in _TEXT else field for field in GAME_SCHEMA)
+
+# Hashes, ids and move codes hardly compress, and reading the moves is the main cost of most analyses.
+_UNCOMPRESSED = ("key", "twin_key", "moves", "game_id")
+_RISING = ("time", "end_time", "source_frame", "source_offset")
+_SMALL_NUMBERS = [field.name for field in GAME_SCHEMA if field.type in (pa.int16(), pa.int32())]
+
+
+def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
+    names = schema.names
+    binary = [field.name for field in schema if field.type in (pa.binary(), pa.string())]
+    return pq.ParquetWriter(
+        file,
+        schema,
+        compression={name: "none" if name in _UNCOMPRESSED else "zstd" for name in names},
+        use_dictionary=[*_TEXT, "tags.key_value.key", "tags.key_value.value"],
+        column_encoding=dict.fromkeys([*_RISING, *_SMALL_NUMBERS], "DELTA_BINARY_PACKED")
+        | dict.fromkeys(binary, "DELTA_LENGTH_BYTE_ARRAY"),
+        write_statistics=["time"],
+        store_schema=False,
+        write_batch_size=16384,
+        dictionary_pagesize_limit=64 << 20,
+    )
+
+
+def read_part(location: Location, columns: Sequence[str] | None = None) -> pa.Table:
+    try:
+        with location.open_random() as file:
+            reader = pq.ParquetFile(file, pre_buffer=not location.is_local, read_dictionary=_TEXT)
+            return reader.read(columns, use_threads=False)
+    except FileNotFoundError:
+        raise ChessdaskError(f"{location} is missing. If an ingest has just replaced it, run this again.") from None
+    except pa.ArrowInvalid as error:
+        raise ChessdaskError(f"{location} is damaged: {error}") from None
+
+
+def conform(games: pa.Table) -> pa.Table:
+    """The table in WORKING_SCHEMA; columns that it lacks are null, or 0 where they may not be."""
+
+    def column(field: pa.Field) -> pa.Array | pa.ChunkedArray:
+        if field.name not in games.column_names:
+            return (
+                pa.nulls(len(games), field.type) if field.nullable else pa.repeat(pa.scalar(0, field.type), len(games))
+            )
+        values = games[field.name]
+        if field.type == DICTIONARY and not pa.types.is_dictionary(values.type):
+            return values.cast(pa.string()).dictionary_encode()
+        return values.cast(field.type)
+
+    return pa.table(list(map(column, WORKING_SCHEMA)), schema=WORKING_SCHEMA)
+
+
+def describe(part: Part, games: pa.Table) -> Part:
+    """The description of a part once these games are added to it."""
+    first_time, last_time = _widened(part.first_time, part.last_time, games["time"].cast(pa.int64()))
+    lowest_key, highest_key = _widened(part.lowest_key, part.highest_key, games["key"])
+    without_fide_id = min(games["white_fide_id"].null_count, games["black_fide_id"].null_count)
+    return replace(
+        part,
+        rows=part.rows + len(games),
+        first_time=first_time,
+        last_time=last_time,
+        lowest_key=lowest_key,
+        highest_key=highest_key,
+        undated=part.undated + games["time"].null_count,
+        without_id=part.without_id + len(games) - games["twin_key"].null_count,
+        with_fide_id=part.with_fide_id + len(games) - without_fide_id,
+        flagged=part.flagged + int(np.count_nonzero(numbers(games["flags"]))),
+    )
+
+
+def _widened(low: int | None, high: int | None, values: pa.ChunkedArray) -> tuple[int | None, int | None]:
+    ends = [end for end in (low, high, *pc.min_max(values).as_py().values()) if end is not None]
+    return min(ends, default=None), max(ends, default=None)
+
+
+@dataclass
+class _OpenPart:
+    part: Part
+    writer: pq.ParquetWriter
+    closing: ExitStack
+
+
+class PartWriter(ExitStack):
+    """Writes a stream of games under `root` as parts named after `name`, a row group for each table."""
+
+    def __init__(self, root: Location, name: str) -> None:
+        super().__init__()
+        self._root, self._name = root, name
+        self._open: dict[str, _OpenPart] = {}
+        self._closed: list[Part] = []
+
+    def write(self, games: pa.Table) -> None:
+        for period, rows in _by_period(games):
+            current = self._open.get(period) or self._start(period)
+            current.writer.write_table(rows)
+            current.part = describe(current.part, rows)
+            if current.part.rows >= MAX_PART_ROWS:
+                self._finish(period)
+
+    def finish(self) -> list[Part]:
+        for period in list(self._open):
+            self._finish(period)
+        return self._closed
+
+    def _start(self, period: str) -> _OpenPart:
+        if len(self._open) >= _MAX_OPEN_PARTS:
+            self._finish(next(iter(self._open)))
+        path = f"games/period={period}/part-{self._name}-{len(self._open) + len(self._closed)}.parquet"
+        closing = self.enter_context(ExitStack())
+        file = closing.enter_context((self._root / path).writing(durable=True))
+        self._open[period] = _OpenPart(
+            Part(path, 0), closing.enter_context(parquet_writer(file, WORKING_SCHEMA)), closing
+        )
+        return self._open[period]
+
+    def _finish(self, period: str) -> None:
+        finished = self._open.pop(period)
+        finished.closing.close()
+        self._closed.append(finished.part)
+
+
+def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
+    """Split games by month or, where that would scatter them over many tiny files, by year, decade or century."""
+    if not len(games):
+        return
+    dated = numbers(games["time"].is_valid())
+    days = numbers(games["time"]) // 86_400_000
+    first_day = days.min()
+    month_of_day = np.arange(first_day, days.max() + 1).astype("M8[D]").astype("M8[M]").view(np.int64) + 1970 * 12
+    months = month_of_day[days - first_day]
+    only_years = (codes(games["time_precision"], ["year"]) == 0).any()
+    for length in (1, 12, 120, 1200)[int(only_years) :]:
+        periods = np.where(dated, months // length + 1, 0)
+        if np.count_nonzero(np.bincount(periods)) <= _MAX_PERIODS:
+            break
+    order, bounds = group_order(periods, periods.max() + 1)
+    for period in np.flatnonzero(np.diff(bounds)):
+        rows = order[bounds[period] : bounds[period + 1]]
+        yield _period_name(period, length), games if len(rows) == len(games) else compact(games.take(rows))
+
+
+def _period_name(period: int, length: int) -> str:
+    year, month = divmod((period - 1) * length, 12)
+    names = {1: f"{year}-{month + 1:02}", 12: str(year)}
+    return "undated" if period == 0 else names.get(length, f"{year}-to-{year + length // 12 - 1}")
+
+
+def compact(games: pa.Table) -> pa.Table:
+    """Drop the dictionary entries that no row uses, since Parquet would store them all."""
+
+    def used_only(column: pa.ChunkedArray) -> pa.Array:
+        values = column.combine_chunks()
+        renumbered = values.indices.dictionary_encode()
+        return pa.DictionaryArray.from_arrays(renumbered.indices, values.dictionary.take(renumbered.dictionary))
+
+    columns = [used_only(column) if column.type == DICTIONARY else column for column in games.columns]
+    return pa.table(columns, schema=games.schema)
