@@ -17,6 +17,7 @@ COMMANDS = [
     "study",
     "ingest",
     "duplicates",
+    "growth",
 ]
 
 

@@ -63,6 +63,15 @@ class GrowthModel:
         return ids
 
 
+def run_seed(model: GrowthModel, seed: int, replicate: int, pilot: bool = False) -> tuple[int, ...]:
+    """A run's own random stream. A setting has the same runs in any sweep, independent of every other setting's.
+
+    Pilot runs, which tune a parameter, are independent of the runs that then judge it.
+    """
+    setting = np.array([model.p, model.tau_c, model.n0], "<f8").view("<u4").tolist()
+    return (*setting, int(pilot), replicate, seed)
+
+
 def draw_lags(count: int, past: int, tau_c: float, seed: Seed = 0) -> np.ndarray:
     """`count` independent lags in 1..past, as the simulator draws them."""
     return _draw_lags(count, past, float(tau_c), _stream_key(seed))
