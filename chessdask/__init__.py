@@ -17,6 +17,7 @@ _HOMES = {
     "Result": "report.result",
     "tree": "analyses.tree",
     "memory": "analyses.memory",
+    "dfa": "analyses.dfa",
     "growth": "analyses.growth",
     "yule_simon": "models.growth.simulation",
     "cattuto": "models.growth.simulation",
@@ -25,6 +26,9 @@ _HOMES = {
     "winner_loser": "analyses.winner_loser",
     "fit_winner_loser": "analyses.winner_loser",
     "study": "analyses.study",
+    "demo": "analyses.demo",
+    "synthetic_games": "store.synthetic",
+    "check_out": "report.folder",
 }
 
 __all__ = list(_HOMES)

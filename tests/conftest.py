@@ -3,6 +3,8 @@ from pathlib import Path
 
 import pytest
 
+import chessdask as cd
+
 
 @pytest.fixture(scope="session")
 def shared():
@@ -11,3 +13,17 @@ def shared():
     if not folder or not Path(folder).is_dir():
         pytest.skip("CHESSDASK_TEST_DATA does not name a folder")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def small_dataset(tmp_path_factory):
+    """The folder of 20,000 synthetic games by 100 players, with the default planted effects. Do not change it."""
+    folder = tmp_path_factory.mktemp("small_dataset")
+    cd.synthetic_games(folder, games=20_000)
+    return folder
+
+
+@pytest.fixture
+def small_games(small_dataset):
+    """`small_dataset`, newly opened so that nothing is cached in it."""
+    return cd.open_games(small_dataset)

@@ -1,0 +1,36 @@
+"""Datasets of synthetic games."""
+
+import os
+
+from chessdask.models.synthetic.plan import Effects, Plan, default_players
+from chessdask.models.synthetic.table import make_table
+from chessdask.store.games import Games
+from chessdask.store.writing import write_dataset
+
+
+def synthetic_games(
+    dataset: str | os.PathLike[str],
+    games: int = 100_000,
+    *,
+    seed: int = 0,
+    players: int | None = None,
+    **effects: float,
+) -> Games:
+    """Write a new dataset of legal synthetic games, with effects of known size planted in them.
+
+    Players join and leave, play in sessions at three speeds, and have Glicko-2 ratings. By default there is one for
+    every 250 games. The same arguments give the same games on any scheduler. The effects, each switched off by 0:
+
+    memory=0.95, tau_c=20: this share of the common stream of openings copies the game x places back, with weight
+        1 / (tau_c + x).
+    bursty_share=0.2: this share of players play their pet opening in spells, and the others evenly.
+    winner_effect=0.3: the log-odds of winning are this much higher after a win than after a loss, within a session.
+    """
+    plan = Plan(games, default_players(games) if players is None else players, seed, Effects(**effects))
+    return write_dataset(make_table, plan.batches(), dataset, source_name(plan))
+
+
+def source_name(plan: Plan) -> str:
+    """Everything that decides the games, as the manifest records it."""
+    settings = {"games": plan.games, "players": plan.players, "seed": plan.seed, **vars(plan.effects)}
+    return f"synthetic games ({', '.join(f'{name}={value}' for name, value in settings.items())})"
