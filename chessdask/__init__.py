@@ -23,6 +23,7 @@ _HOMES = {
     "cattuto": "models.growth.simulation",
     "fit_cattuto": "models.growth.fit",
     "bursts": "analyses.bursts",
+    "player_series": "analyses.bursts",
     "winner_loser": "analyses.winner_loser",
     "fit_winner_loser": "analyses.winner_loser",
     "study": "analyses.study",

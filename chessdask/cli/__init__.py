@@ -16,8 +16,13 @@ COMMANDS = [
     "demo",
     "study",
     "ingest",
+    "info",
+    "players",
+    "export",
     "duplicates",
+    "tree",
     "growth",
+    "bursts",
 ]
 
 

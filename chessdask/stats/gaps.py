@@ -88,17 +88,27 @@ def as_times(values: np.ndarray) -> np.ndarray:
     return np.require(values, np.int64, "CW")
 
 
-def seams(pieces: GapSums, offsets: np.ndarray) -> np.ndarray:
+def _seams(pieces: GapSums, offsets: np.ndarray) -> np.ndarray:
     """The gap that leads into each piece from the piece before it; 0 where a series starts."""
     gaps = pieces.first_time - np.roll(pieces.last_time, 1)
     gaps[offsets[:-1]] = 0
     return gaps
 
 
+def join_lists(lists: GapLists, pieces: GapSums, offsets: np.ndarray) -> GapLists:
+    """As `join_sums`, for the lists of the same pieces."""
+    inner = np.setdiff1d(np.arange(len(pieces.events)), offsets, assume_unique=True)
+    places = lists.offsets[inner]
+    values = np.insert(lists.values, places, _seams(pieces, offsets)[inner])
+    return GapLists(
+        values, np.insert(lists.counts, places, 1), lists.offsets[offsets] + np.searchsorted(inner, offsets)
+    )
+
+
 def join_sums(pieces: GapSums, offsets: np.ndarray) -> GapSums:
     """Join consecutive pieces into whole series; `offsets` says which pieces make each one."""
     first, last = offsets[:-1], offsets[1:] - 1
-    seam_before = seams(pieces, offsets)
+    seam_before = _seams(pieces, offsets)
     seam_after = np.roll(seam_before, -1)
     alone = pieces.events == 1
     closing_gap = np.where(alone, seam_before, pieces.last_gap)
@@ -137,16 +147,30 @@ def gap_statistics(runs: GapSums, offsets: np.ndarray | None = None) -> dict[str
         return {
             "events": gaps.astype(np.int64) + 1,
             "mean_gap": mean,
-            "burstiness": (variation - 1) / (variation + 1),
+            "burstiness": burstiness(variation),
             "finite_burstiness": finite_burstiness(variation, gaps + 1),
             "memory": np.where((spread > 0) & (pairs > 1), covariance / np.sqrt(spread), np.nan),
         }
 
 
+def burstiness(variation: np.ndarray) -> np.ndarray:
+    """B, from the gaps' standard deviation over their mean: -1 if regular, 0 for a Poisson process, at most 1."""
+    return (variation - 1) / (variation + 1)
+
+
 def finite_burstiness(variation: np.ndarray, events: np.ndarray) -> np.ndarray:
-    """Kim and Jo's B for a short record, from the gaps' standard deviation over their mean. Kernels compile it too."""
+    """Kim and Jo's B, which keeps those three values however few the events."""
     above, below = np.sqrt(events + 1.0), np.sqrt(events - 1.0)
     return (above * variation - below) / ((above - 2.0) * variation + below)
+
+
+def shuffled_burstiness(events: np.ndarray, games: int) -> tuple[np.ndarray, np.ndarray]:
+    """About the mean and standard deviation of B, were the events spread at random over `games` ordinal times.
+
+    Whole-number gaps make the mean negative. The deviation is the delta method's, for a fixed number of events.
+    """
+    variation = np.sqrt((1 - events / games) * (events - 2) / events)
+    return burstiness(variation), 2 * variation / ((1 + variation) ** 2 * np.sqrt(events))
 
 
 def poisson_time(games: np.ndarray | float, events: np.ndarray | float, p: np.ndarray | float) -> np.ndarray:
