@@ -45,8 +45,9 @@ def growth(
     """
     given = Given.parse(p=p, tau_c=tau_c, n0=n0)
     _check_at_least(length=(length, FEWEST_GAMES), replicates=(replicates, 2), seed=(seed, 0))
+    chapters: list[Chapter] = []
     if games is None:
-        window, layout, chapters = None, given_layout(given), []
+        window, layout = None, given_layout(given)
     else:
         window = read_window(games, depth, length, seed)
         layout, chapters = _fit(window, given, paper, replicates, seed)

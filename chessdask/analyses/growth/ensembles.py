@@ -15,6 +15,7 @@ import zarr
 
 from chessdask import __version__
 from chessdask.analyses.growth.measures import DIMENSIONS, Measures, coordinates, measure
+from chessdask.analyses.zarr_groups import consolidate
 from chessdask.engine.tasks import run_delayed
 from chessdask.engine.workers import check_workers
 from chessdask.locations import Location
@@ -107,12 +108,19 @@ def measure_run(model: GrowthModel, length: int, seed: int, replicate: int) -> M
 
 def _create_arrays(ensembles: Ensembles, store: Location) -> dict[str, Any]:
     """Make whatever is missing of the labelled arrays, each with one chunk for each batch."""
-    group = zarr.open_group(store.url, mode="a", zarr_format=3, attributes=ensembles.description)
-    labels = {**ensembles.axes, "replicate": range(ensembles.replicates), **coordinates(ensembles.length)}
+    group = zarr.open_group(
+        store.url, mode="a", zarr_format=3, use_consolidated=False, attributes=ensembles.description
+    )
+    labels: dict[str, Any] = {
+        **ensembles.axes,
+        "replicate": range(ensembles.replicates),
+        **coordinates(ensembles.length),
+    }
     for name, values in labels.items():
         _write_labels(group, name, values)
     arrays = {}
-    for name, own in (DIMENSIONS | {"done": []}).items():
+    for name in (*DIMENSIONS, "done"):
+        own = DIMENSIONS.get(name, [])
         sizes = [len(labels[dimension]) for dimension in own]
         arrays[name] = group.require_array(
             name,
@@ -122,10 +130,11 @@ def _create_arrays(ensembles: Ensembles, store: Location) -> dict[str, Any]:
             fill_value=math.nan if own else False,
             dimension_names=[*ensembles.axes, "replicate", *own],
         )
+    consolidate(store.url)
     return arrays
 
 
 def _write_labels(group: zarr.Group, name: str, labels: Sequence[Any]) -> None:
     values = np.asarray(labels)
-    dtype = str if values.dtype.kind == "U" else values.dtype
+    dtype = np.dtypes.StringDType() if values.dtype.kind == "U" else values.dtype
     group.require_array(name, shape=values.shape, dtype=dtype, dimension_names=[name])[:] = values

@@ -57,8 +57,8 @@ def draw_gap_match(match: GapMatch, ax: Axes) -> None:
 
 
 def draw_popularity(popularity: pd.DataFrame, ax: Axes) -> None:
-    _draw_sources(popularity[popularity.value > 0], "popularity", ax)
     ax.set(xscale="log", yscale="log", xlabel="popularity k (games on a line)", ylabel="share of lines, P(k)")
+    _draw_sources(popularity[popularity.value > 0], "popularity", ax)
 
 
 def draw_formula(curves: pd.DataFrame, ax: Axes) -> None:
@@ -75,8 +75,8 @@ def draw_hurst(hurst: pd.DataFrame, rule: str, ax: Axes) -> None:
 
 
 def draw_gaps(gaps: pd.DataFrame, ax: Axes) -> None:
-    _draw_sources(gaps[gaps.value > 0], "gap", ax)
     ax.set(xscale="log", yscale="log", xlabel="gap x (games)", ylabel="\N{MINUS SIGN}ln P(gap > x)")
+    _draw_sources(gaps[gaps.value > 0], "gap", ax)
 
 
 def draw_sweep(bands: pd.DataFrame, quantity: str, swept: list[str], ax: Axes) -> None:

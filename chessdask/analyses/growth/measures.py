@@ -103,7 +103,7 @@ def _gap_statistics(gaps: Gaps, games: int, p: float) -> dict[str, float]:
         return {}
     likeliest, regressed = fit_weibull(gaps.tally), fit_weibull(gaps.tally, paper=True)
     return gaps.statistics() | {
-        "poisson_time": poisson_time(games, gaps.events, p),
+        "poisson_time": float(poisson_time(games, gaps.events, p)),
         "beta": likeliest.beta,
         "tau_0": likeliest.tau_0,
         "beta_paper": regressed.beta,

@@ -69,6 +69,7 @@ def hurst_chapter(comparison: Comparison) -> Chapter:
             partial(figures.draw_hurst, hurst, rule),
         )
         for rule, panel in zip(RULES, "abc", strict=True)
+        if hurst.value[hurst.rule == rule].notna().any()
     ]
     note = (
         f"H comes from linear DFA on scales from 10 to a tenth of the length. GAR and UAR are means over {ASSIGNMENTS} "
@@ -105,8 +106,8 @@ def sweep_chapter(comparison: Comparison, given: Given) -> Chapter:
     finding = f"Swept {over} over {len(settings):,} settings, with {_runs_text(comparison)} each."
     summary = _shared_summary(comparison) | {"sweep": comparison.ensembles.axes, "settings": len(settings)}
     if comparison.games:
-        summary["settings_that_fit"] = int(settings.fits.sum())
-        finding += f" The games lie inside every band of {counted(summary['settings_that_fit'], 'setting')}."
+        summary["settings_that_fit"] = settings.fits.sum()
+        finding += f" The games lie inside every band of {counted(settings.fits.sum(), 'setting')}."
     along = sorted(given.swept, key=lambda name: -len(getattr(given, name)))
     is_cut = len(settings) > MOST_CURVES * len(getattr(given, along[0]))
     caption = "Median and band at each setting" + (f"; the first {MOST_CURVES} curves." if is_cut else ".")
