@@ -14,3 +14,8 @@ class NotEnoughDataError(ChessdaskError):
 def redact(text: str) -> str:
     """The text without the passwords and query strings of any URLs in it, since signed URLs carry secrets."""
     return re.sub(r"(://[^\s?]*)\?[^\s'\"]*", r"\1", re.sub(r"://[^/\s]*@", "://", text))
+
+
+def printable(text: str) -> str:
+    """Text from a file, with anything that a terminal would act on shown as an escape instead."""
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)

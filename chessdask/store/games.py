@@ -112,11 +112,11 @@ class Games:
 
         return listing(self.location, self.manifest)
 
-    def info(self) -> Any:
+    def info(self, places: int = 3) -> Any:
         """Sources, dates, speeds and ratings, and the flagged and rejected games by reason and place."""
         from chessdask.store.overview import overview
 
-        return overview(self)
+        return overview(self, places)
 
     def export(self, path: str | os.PathLike[str], **options: Any) -> Any:
         """Write the games to a .pgn, .csv or .parquet file."""

@@ -7,10 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from chessdask.columns import numbers
 from chessdask.engine.sorted_buckets import distinct_values, first_rows
 from chessdask.errors import NotEnoughDataError
+from chessdask.pgn.notation import san_lists
 from chessdask.store.games import Games
 from chessdask.store.line_ids import line_ids, moves_in_words
 from chessdask.store.time_order import Cargo, TimeOrder, TimePiece, time_order, word_names
@@ -132,11 +134,9 @@ def lines(games: Games, depth: int = 4, seed: int = 0) -> "dd.DataFrame":
 
 
 def _frame(piece: LinePiece) -> "pd.DataFrame":
-    from chessdask.pgn.notation import line_san
-
     columns = piece.read("ordinal", "time", "line", "rating", "key")
     _, indices = distinct_values(columns["line"])
-    texts = pa.array([" ".join(line_san(moves)) for moves in piece.moves(first_rows(indices))])
+    texts = pc.binary_join(san_lists(pa.array(piece.moves(first_rows(indices)), pa.binary())), " ")
     names = piece.source.games.table([*_NAMES.columns, "plies"])
     names = names.filter(numbers(names["plies"]) >= piece.depth)
     table = pa.table(columns | {"moves": texts.take(indices)} | {name: names[name] for name in _NAMES.columns})

@@ -13,7 +13,7 @@ from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.sorted_buckets import buckets_by_hash, distinct_values, first_rows, stable_order
 from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
-from chessdask.hashing import hash_bytes
+from chessdask.hashing import hash_bytes, hash_columns
 from chessdask.pgn.names import folded
 from chessdask.store.chunks import MAX_CHUNK_ROWS, Chunk
 from chessdask.store.games import Games
@@ -78,7 +78,7 @@ def _spellings_of_side(games: pa.Table, side: str, identified: bool) -> pa.Table
     ids = numbers(games[f"{side}_id"])
     spelling = ids + hash_bytes(games[side])
     if identified:
-        spelling += numbers(games[f"{side}_fide_id"]).astype(np.uint64)
+        spelling = hash_columns(spelling, hash_bytes(games["site"]), numbers(games[f"{side}_fide_id"]))
     spellings, indices = distinct_values(spelling)
     rows = first_rows(indices)
     counted = indices if side == "white" else indices[ids != numbers(games["white_id"])]  # self-play counts once

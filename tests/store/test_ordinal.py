@@ -6,6 +6,7 @@ import pytest
 
 from chessdask import ChessdaskError, NotEnoughDataError
 from chessdask.engine.sorted_buckets import stable_order
+from chessdask.pgn.notation import parse_line
 from chessdask.store import time_order
 from chessdask.store.line_counts import count_lines
 from chessdask.store.line_ids import line_id
@@ -100,6 +101,21 @@ def test_line_counts_equal_a_group_by(games, depth):
     )
     lines = [(line_id(bytes.fromhex(line)), bytes.fromhex(line), size) for line, size in by_line.size().items()]
     assert counts.top(500) == sorted(lines, key=lambda line: (-line[2], line[0]))[:500]
+
+
+def test_the_table_of_lines_has_names_and_san(tmp_path):
+    texts = np.resize(["e4 e5 Nf3", "d4 d5 c4", "e4 c5 Nf3", "e4"], len(FRAME))
+    frame = FRAME.assign(moves=list(map(parse_line, texts)), san=texts, plies=np.char.count(texts, " ") + 1)
+    expected = with_lines(in_time_order(frame, 4), 2)
+    lines = stored(frame, tmp_path).lines(depth=2, seed=4)
+    found = lines.compute()
+
+    assert found.dtypes.equals(lines.dtypes)
+    assert found.ordinal.tolist() == found.index.tolist() == expected.ordinal.tolist()
+    assert found.moves.tolist() == expected.san.str[:5].tolist()
+    assert found.time.tolist() == expected.time.tolist()
+    assert found.black.fillna("").tolist() == expected.black.fillna("").tolist()
+    assert lines.loc[700:702].key.compute().tolist() == expected.key.tolist()[700:703]
 
 
 @pytest.mark.parametrize("depth", [0, -1, 2.5, 1000])

@@ -1,7 +1,9 @@
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 from chessdask import ChessdaskError, open_games
+from chessdask.cli import build_app
 from chessdask.store import players
 from tests.store.muddled_games import muddled_games, stored
 
@@ -37,3 +39,8 @@ def test_an_alias_joins_spellings_and_either_finds_the_player(games):
 def test_top_must_be_positive(games):
     with pytest.raises(ChessdaskError, match="at least 1"):
         games.players(top=0)
+
+
+def test_the_players_command_shows_other_spellings(games):
+    result = CliRunner().invoke(build_app(), ["players", games.location.url, "--search", "bus"])
+    assert result.stdout.splitlines()[1].endswith('Busy  (lichess; also "BUSY")')

@@ -31,15 +31,15 @@ class Timelines:
     """The games of every known player, focal or not, in buckets of whole players. Pass buckets to tasks, not this."""
 
     depth: int
-    _by_number: dict[int, TimelineBucket]
-    _bucket_count: int
+    by_number: dict[int, TimelineBucket]
+    bucket_count: int
     _order: TimeOrder
     _chunks: list[Chunk]
 
     @property
     def buckets(self) -> list[TimelineBucket]:
         """The buckets, none of which is empty."""
-        return list(self._by_number.values())
+        return list(self.by_number.values())
 
     @property
     def games(self) -> int:
@@ -66,7 +66,7 @@ class Timelines:
 
     def bucket_of(self, player_id: int) -> TimelineBucket | None:
         """The only bucket that could hold this player."""
-        return self._by_number.get(int(buckets_by_hash(np.array([player_id], np.uint64), self._bucket_count)[0]))
+        return self.by_number.get(int(buckets_by_hash(np.array([player_id], np.uint64), self.bucket_count)[0]))
 
     def moves(self, ids: Sequence[int] | np.ndarray) -> list[bytes]:
         """The move codes of some values of the `line` column."""
