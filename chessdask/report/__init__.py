@@ -9,7 +9,7 @@ Result(
     name="bursts",
     title="Bursts",
     summary={"burstiness": 0.21},
-    tables={"gaps": gaps, "players": LargeTable(scratch.path("players"), scratch)},
+    tables={"gaps": gaps, "players": LargeTable((scratch.location / "players").url, scratch)},
     sections=[
         Section(
             "Gaps",

@@ -2,7 +2,6 @@
 
 import io
 import json
-from os import PathLike
 from typing import Any
 
 import pandas as pd
@@ -10,7 +9,7 @@ import pyarrow.parquet as pq
 from markupsafe import Markup
 
 from chessdask.errors import ChessdaskError
-from chessdask.report.folder import ARRAYS, FIGURES, SUMMARY, TABLES, Folder
+from chessdask.report.folder import ARRAYS, FIGURES, SUMMARY, TABLES, Folder, Out
 from chessdask.report.plots import Plot
 from chessdask.report.result import Result
 from chessdask.report.saving import STAMPS
@@ -18,19 +17,19 @@ from chessdask.report.sections import Section
 from chessdask.report.stored import Arrays, LargeTable
 
 
-def load(out: str | PathLike[str]) -> Result:
+def load(out: Out) -> Result:
     """See `Result.load`."""
     folder = Folder(out)
     record = folder.record()
-    if record["result"] is None:
-        raise ChessdaskError(f"{folder.url} holds no finished result.")
-    if missing := set(record["files"]) - folder.files():
-        raise ChessdaskError(f"The result in {folder.url} has lost {min(missing)}.")
-    parts = [load(folder.subfolder(name).url) for name in record["parts"]]
+    if record.result is None:
+        raise ChessdaskError(f"{folder.location} holds no finished result.")
+    if missing := set(record.files) - folder.files():
+        raise ChessdaskError(f"The result in {folder.location} has lost {min(missing)}.")
+    parts = [load(folder.subfolder(name).location) for name in record.parts]
     try:
-        return _read_result(folder, record["result"], record["files"], parts)
+        return _read_result(folder, record.result, record.files, parts)
     except (ValueError, KeyError, TypeError) as error:
-        raise ChessdaskError(f"The result in {folder.url} is damaged: {error}") from error
+        raise ChessdaskError(f"The result in {folder.location} is damaged: {error}") from error
 
 
 def _read_result(folder: Folder, saved: dict[str, Any], files: list[str], parts: list[Result]) -> Result:
@@ -41,7 +40,7 @@ def _read_result(folder: Folder, saved: dict[str, Any], files: list[str], parts:
         saved["title"],
         tables={name: _read_table(folder, f"{TABLES}/{name}.parquet", files) for name in saved["tables"]},
         sections=[_read_section(folder, section, saved["figure_formats"]) for section in saved["sections"]],
-        stored_arrays=Arrays(f"{folder.url}/{ARRAYS}") if has_arrays else None,
+        stored_arrays=Arrays((folder.location / ARRAYS).url) if has_arrays else None,
         parts=parts,
         parameters=summary["parameters"],
         seed=summary["seed"],
@@ -58,7 +57,7 @@ def _read_result(folder: Folder, saved: dict[str, Any], files: list[str], parts:
 def _read_table(folder: Folder, name: str, files: list[str]) -> pd.DataFrame | LargeTable:
     if name in files:
         return pq.ParquetFile(io.BytesIO(folder.read(name))).read().to_pandas()
-    return LargeTable(f"{folder.url}/{name}")
+    return LargeTable((folder.location / name).url)
 
 
 def _read_section(folder: Folder, saved: dict[str, Any], formats: list[str]) -> Section:

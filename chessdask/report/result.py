@@ -5,11 +5,11 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from os import PathLike
 from typing import TYPE_CHECKING, Any
 
 from chessdask import __version__
 from chessdask.errors import ChessdaskError
+from chessdask.report.folder import Out
 from chessdask.report.plots import Plot
 from chessdask.report.sections import Section
 from chessdask.report.stored import Arrays, Tables
@@ -99,7 +99,7 @@ class Result:
             raise ChessdaskError(f"No figure {unknown[0]!r}; there are {', '.join(plots)}.")
         return figure_of([plots[name] for name in names or plots])
 
-    def save(self, out: str | PathLike[str], *, page: bool = True, figure_formats: Sequence[str] = ("svg",)) -> str:
+    def save(self, out: Out, *, page: bool = True, figure_formats: Sequence[str] = ("svg",)) -> str:
         """Write report.html, summary.json, tables/, figures/ and any arrays.zarr to a folder or URL, and return it.
 
         An earlier result there is replaced; any other file is left alone, and one in the way is an error. Parts go in
@@ -111,7 +111,7 @@ class Result:
         return save(self, out, page, figure_formats)
 
     @staticmethod
-    def load(out: str | PathLike[str]) -> Result:
+    def load(out: Out) -> Result:
         """Read a saved result. Its figures are files that can be shown and saved, but not redrawn by `plot`.
 
         Raises ChessdaskError if the folder holds no result, or one that is unfinished or has lost a file.

@@ -4,17 +4,15 @@ import io
 import json
 import uuid
 from collections.abc import Sequence
-from os import PathLike
 from typing import Any
 from weakref import WeakKeyDictionary
 
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
-from fsspec.core import url_to_fs
 
 from chessdask.errors import ChessdaskError
-from chessdask.report.folder import ARRAYS, FIGURES, PAGE, SUMMARY, TABLES, Copy, Folder, check_out
+from chessdask.report.folder import ARRAYS, FIGURES, PAGE, SUMMARY, TABLES, Files, Folder, Out, check_out
 from chessdask.report.result import Result
 from chessdask.report.sections import Section
 from chessdask.report.stored import Stored, Tables
@@ -27,7 +25,7 @@ FIGURE_FORMATS = ("svg", "pdf", "png")
 STAMPS: WeakKeyDictionary[Result, str] = WeakKeyDictionary()
 
 
-def save(result: Result, out: str | PathLike[str], page: bool, figure_formats: Sequence[str]) -> str:
+def save(result: Result, out: Out, page: bool, figure_formats: Sequence[str]) -> str:
     """See `Result.save`."""
     formats = {"svg", *([figure_formats] if isinstance(figure_formats, str) else figure_formats)}
     if unknown := formats.difference(FIGURE_FORMATS):
@@ -37,24 +35,24 @@ def save(result: Result, out: str | PathLike[str], page: bool, figure_formats: S
     folder = Folder(out)
     for part in result.parts:
         if not _is_in_place(part, folder.subfolder(part.name), formats):
-            save(part, folder.subfolder(part.name).url, False, list(formats))
+            save(part, folder.subfolder(part.name).location, False, list(formats))
     files = _data_files(result) | _figure_files(result, formats)
     if page:
         files[PAGE] = result.html().encode()
     files[SUMMARY] = (json.dumps(jsonable(result.summary), indent=2, allow_nan=False) + "\n").encode()
     STAMPS[result] = uuid.uuid4().hex
     folder.replace(files, part_names, _description(result, formats))
-    return folder.url
+    return str(folder.location)
 
 
 def _is_in_place(part: Result, folder: Folder, formats: set[str]) -> bool:
     record = folder.record()
-    saved = record["result"]
+    saved = record.result
     is_same = saved and saved["stamp"] == STAMPS.get(part) and formats <= set(saved["figure_formats"])
-    return bool(is_same) and folder.files().issuperset(record["files"])
+    return bool(is_same) and folder.files().issuperset(record.files)
 
 
-def _data_files(result: Result) -> dict[str, bytes | Copy]:
+def _data_files(result: Result) -> Files:
     files = _copies(result.stored_arrays, ARRAYS) if result.stored_arrays else {}
     for name, table in Tables(result.tables).unopened.items():
         if isinstance(table, Stored):
@@ -64,13 +62,11 @@ def _data_files(result: Result) -> dict[str, bytes | Copy]:
     return files
 
 
-def _copies(stored: Stored, name: str) -> dict[str, bytes | Copy]:
-    fs, root = url_to_fs(stored.url)
-    root = root.rstrip("/")
-    fs.invalidate_cache()  # workers wrote the files
-    if not (paths := fs.find(root)):
-        raise ChessdaskError(f"The files of {name} are no longer in {stored.url}; run the analysis again.")
-    return {name + path.removeprefix(root): Copy(fs, path) for path in paths}
+def _copies(stored: Stored, name: str) -> Files:
+    folder = stored.written()
+    if not (files := folder.files()):
+        raise ChessdaskError(f"The files of {name} are no longer in {folder}; run the analysis again.")
+    return {f"{name}/{file}": folder / file for file in files}
 
 
 def _parquet_and_csv(frame: pd.DataFrame) -> tuple[bytes, bytes]:
@@ -81,7 +77,7 @@ def _parquet_and_csv(frame: pd.DataFrame) -> tuple[bytes, bytes]:
     return parquet.getvalue(), csv.getvalue()
 
 
-def _figure_files(result: Result, formats: set[str]) -> dict[str, bytes | Copy]:
+def _figure_files(result: Result, formats: set[str]) -> Files:
     plots = [plot for section in result.sections for plot in section.plots]
     return {f"{FIGURES}/{plot.name}.{suffix}": plot.render(suffix) for plot in plots for suffix in sorted(formats)}
 

@@ -1,10 +1,12 @@
 """Tables and arrays that stay in storage, because they grow with the number of games."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
+
+from chessdask.locations import Location
 
 # A lazy frame can outlive its Result, as in `cd.tree(games).tables["lines"].compute()`, and so can any frame derived
 # from it. Scratch folders that a user has opened therefore last until the process ends.
@@ -13,35 +15,45 @@ _OPENED: dict[int, object] = {}
 
 @dataclass
 class Stored:
-    """A folder of files. `owner` is the Scratch that holds it, kept alive here."""
+    """A folder of files. `owner` is the Scratch that holds it, kept alive here.
+
+    If the files are costly and not always wanted, `write` makes them when they are first opened or saved.
+    """
 
     url: str
     owner: object = None
+    write: Callable[[], None] | None = None
+
+    def written(self) -> Location:
+        if self.write:
+            self.write()
+            self.write = None
+        return Location.of(self.url)
 
     def open(self) -> Any:
         _OPENED[id(self.owner)] = self.owner
-        return self._read()
+        return self._read(self.written().url)
 
-    def _read(self) -> Any:
+    def _read(self, url: str) -> Any:
         raise NotImplementedError
 
 
 class LargeTable(Stored):
     """A folder of one or more Parquet files with one schema. Users get it as a Dask DataFrame."""
 
-    def _read(self) -> Any:
+    def _read(self, url: str) -> Any:
         import dask.dataframe
 
-        return dask.dataframe.read_parquet(self.url)
+        return dask.dataframe.read_parquet(url)
 
 
 class Arrays(Stored):
     """A Zarr group. Users get it as a read-only `zarr.Group`."""
 
-    def _read(self) -> Any:
+    def _read(self, url: str) -> Any:
         import zarr
 
-        return zarr.open_group(self.url, mode="r")
+        return zarr.open_group(url, mode="r")
 
 
 class Tables(Mapping[str, Any]):

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.jit import kernel, step
+from chessdask.stats.regression import fit_line
 from chessdask.stats.tally import Tally
 
-_FEWEST_BINS = 3
 _FEWEST_ITEMS = 10
 _SHORTEST_TAIL = 50  # items at or above a k_min that is searched for
 _FEWEST_TAIL_VALUES = 3  # two values would fit some power law almost perfectly
@@ -48,19 +48,8 @@ def log_binned(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
 
 def fit_binned(tally: Tally) -> BinnedFit:
     """The paper's fit: a least-squares line through the log-binned distribution, on logarithmic axes."""
-    k, density = log_binned(tally)
-    if len(k) < _FEWEST_BINS:
-        return BinnedFit(math.nan, math.nan, math.nan, math.nan)
-    x, y = np.log(k), np.log(density)
-    dx, dy = x - x.mean(), y - y.mean()
-    slope = dx @ dy / (dx @ dx)
-    unexplained = np.sum((dy - slope * dx) ** 2)
-    return BinnedFit(
-        exponent=float(-slope),
-        error=math.sqrt(unexplained / (len(k) - 2) / (dx @ dx)),
-        r_squared=float(1 - unexplained / (dy @ dy)) if dy.any() else math.nan,
-        scale=math.exp(y.mean() - slope * x.mean()),
-    )
+    line = fit_line(*np.log(log_binned(tally)))
+    return BinnedFit(-line.slope, line.slope_error, line.r_squared, math.exp(line.intercept))
 
 
 def fit_likelihood(tally: Tally, k_min: int | None = None) -> LikelihoodFit:

@@ -1,0 +1,166 @@
+"""The tree of one range of games, by partition refinement.
+
+Each line is a run of games in one array, and sorting a run by the next ply splits it into its branches. Most of a
+tree is lines that a single game plays on alone. Those are never visited: the depth at which each game leaves the
+others, and its length, give their number.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from chessdask.analyses.tree.ranges import Openings
+from chessdask.jit import hot_step, kernel
+from chessdask.store.line_ids import PLIES_PER_WORD
+
+_SYMBOLS = 257  # 0 for a game that has ended, then the move codes
+_GAME_BITS = 32
+_GAME_MASK = 2**_GAME_BITS - 1
+_SHORT_RUN = 32  # insertion sort is quicker than counting up to here
+
+
+class Level(NamedTuple):
+    """The lines of one depth, in dictionary order; line i is `games[i]` games from place `starts[i]` on.
+
+    It holds those played twice or more, and those of the range's first and last game, which other ranges may share.
+    """
+
+    starts: np.ndarray
+    games: np.ndarray
+    branches: np.ndarray
+
+
+@dataclass
+class RangeTree:
+    """`levels[d]` is depth d, from the root. `lone_lines[d]` counts the lines that it leaves out, each of one game."""
+
+    openings: Openings
+    order: np.ndarray  # the game at each place
+    levels: list[Level]
+    lone_lines: np.ndarray
+    lone_endings: np.ndarray  # those among them whose game stops there
+
+    def borders(self, depth: int) -> list[int]:
+        """The lines of a level that touch an end of the range."""
+        starts, games, _ = self.levels[depth]
+        ends = {0, len(starts) - 1} if len(starts) else set()
+        return [line for line in sorted(ends) if starts[line] == 0 or starts[line] + games[line] == len(self.order)]
+
+    def moves(self, starts: np.ndarray, depth: int) -> list[bytes]:
+        """The lines of `depth` plies that start at these places."""
+        return [row.tobytes() for row in self.plies(starts)[:, :depth]]
+
+    def plies(self, places: np.ndarray) -> np.ndarray:
+        """The move codes of the games at these places, one game a row, padded with zeros."""
+        games = self.order[places]
+        return np.column_stack([word[games] for word in self.openings.words]).astype(">u8").view(np.uint8)
+
+    def outcomes(self, starts: np.ndarray, games: np.ndarray) -> np.ndarray:
+        """Three rows for these runs: White's wins, draws and Black's wins."""
+        return self._outcomes_before.take(starts + games, axis=1) - self._outcomes_before.take(starts, axis=1)
+
+    @cached_property
+    def _outcomes_before(self) -> np.ndarray:
+        results = self.openings.results[self.order]
+        running = np.zeros((3, len(results) + 1), np.int32)
+        for row, half_points in enumerate((2, 1, 0)):
+            np.cumsum(results == half_points, out=running[row, 1:], dtype=np.int32)
+        return running
+
+
+def refine(openings: Openings, max_depth: int) -> RangeTree:
+    """Grow the tree to `max_depth`. The openings must reach one ply further, for the branches of the last level."""
+    count = len(openings.plies)
+    entries, spare = np.arange(count), np.empty(count, np.int64)
+    starts, games = np.zeros(1, np.int32), np.full(1, count, np.int32)
+    lone_by_length, newly_lone, levels = np.zeros(256, np.int64), [0], []
+    for depth in range(max_depth + 1):
+        word, place_in_word = divmod(depth, PLIES_PER_WORD)
+        shift = 8 * (PLIES_PER_WORD - 1 - place_in_word)
+        _sort_runs(openings.words[word], shift, openings.plies, depth, entries, spare, starts, games)
+        branches, next_starts, next_games, lone = _split_runs(entries, starts, games, openings.plies, lone_by_length)
+        levels.append(Level(starts, games, branches))
+        newly_lone.append(lone)
+        starts, games = next_starts.copy(), next_games.copy()  # frees the room that they did not need
+    lone_endings = lone_by_length[: max_depth + 1]
+    lone_lines = np.cumsum(newly_lone[:-1] - lone_endings) + lone_endings
+    return RangeTree(openings, entries & _GAME_MASK, levels, lone_lines, lone_endings)
+
+
+@hot_step
+def _insertion_sort(entries: np.ndarray, start: int, stop: int) -> None:
+    for place in range(start + 1, stop):
+        entry = entries[place]
+        while place > start and entries[place - 1] > entry:
+            entries[place] = entries[place - 1]
+            place -= 1
+        entries[place] = entry
+
+
+@hot_step
+def _counting_sort(entries: np.ndarray, start: int, stop: int, spare: np.ndarray, next_place: np.ndarray) -> None:
+    for symbol in range(_SYMBOLS):
+        next_place[symbol] = 0
+    for place in range(start, stop):
+        spare[place] = entries[place]
+        next_place[entries[place] >> _GAME_BITS] += 1
+    first_free = start
+    for symbol in range(_SYMBOLS):
+        next_place[symbol], first_free = first_free, first_free + next_place[symbol]
+    for place in range(start, stop):
+        symbol = spare[place] >> _GAME_BITS
+        entries[next_place[symbol]] = spare[place]
+        next_place[symbol] += 1
+
+
+@kernel
+def _sort_runs(
+    word: np.ndarray,
+    shift: int,
+    plies: np.ndarray,
+    depth: int,
+    entries: np.ndarray,
+    spare: np.ndarray,
+    starts: np.ndarray,
+    games: np.ndarray,
+) -> None:
+    """Write each game's next symbol above its number in `entries`, and sort every run."""
+    next_place = np.empty(_SYMBOLS, np.int64)
+    for run in range(len(starts)):
+        start, stop = np.int64(starts[run]), np.int64(starts[run] + games[run])
+        for place in range(start, stop):
+            game = entries[place] & _GAME_MASK
+            symbol = ((np.int64(word[game]) >> shift) & 0xFF) + (plies[game] > depth)  # padding is 0
+            entries[place] = symbol << _GAME_BITS | game
+        if stop - start <= _SHORT_RUN:
+            _insertion_sort(entries, start, stop)
+        else:
+            _counting_sort(entries, start, stop, spare, next_place)
+
+
+@kernel
+def _split_runs(
+    entries: np.ndarray, starts: np.ndarray, games: np.ndarray, plies: np.ndarray, lone_by_length: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, int]:
+    """Each sorted run's number of branches, the next level's runs, and how many games are now alone."""
+    branches = np.zeros(len(starts), np.int32)
+    next_starts, next_games = np.empty(len(entries) // 2 + 2, np.int32), np.empty(len(entries) // 2 + 2, np.int32)
+    kept = lone = 0
+    for run in range(len(starts)):
+        first, stop = np.int64(starts[run]), np.int64(starts[run] + games[run])
+        while first < stop:
+            symbol, end = entries[first] >> _GAME_BITS, first + 1
+            while end < stop and entries[end] >> _GAME_BITS == symbol:
+                end += 1
+            if symbol:
+                branches[run] += 1
+                if end - first > 1 or first == 0 or end == len(entries):
+                    next_starts[kept], next_games[kept] = first, end - first
+                    kept += 1
+                else:
+                    lone_by_length[plies[entries[first] & _GAME_MASK]] += 1
+                    lone += 1
+            first = end
+    return branches, next_starts[:kept], next_games[:kept], lone

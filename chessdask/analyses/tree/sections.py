@@ -1,0 +1,187 @@
+"""The tree's findings, in plain words."""
+
+from functools import partial
+from itertools import groupby
+
+import numpy as np
+import pandas as pd
+
+from chessdask.analyses.tree import figures
+from chessdask.analyses.tree.explorer import numbered, render_explorer
+from chessdask.analyses.tree.statistics import SETTLED_BRANCHING, TreeStatistics
+from chessdask.report import Plot, Section
+from chessdask.report.values import counted
+
+FOCUS_DEPTH = 4  # the paper's
+_TABULATED_DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 30, 40, 60, 100)
+_PAPER = "Schaigorodsky, Perotti and Billoni (2016)"
+
+
+def sections(tree: TreeStatistics, top_lines: pd.DataFrame) -> list[Section]:
+    """The report, section by section."""
+    return [_main_lines(tree, top_lines), _popularity(tree), _branching(tree), _branch_distribution(tree)]
+
+
+def _plies(depth: int) -> str:
+    return counted(depth, "ply", "plies")
+
+
+def _main_lines(tree: TreeStatistics, top_lines: pd.DataFrame) -> Section:
+    title = "Main lines"
+    if top_lines.empty:
+        return Section(title, f"With {counted(tree.games, 'game')}, no line is played twice, so there is no main line.")
+    depth = min(FOCUS_DEPTH, int(top_lines["depth"].max()))
+    row, top = tree.at(depth), top_lines[top_lines["depth"] == depth].iloc[0]
+    caption = "The most played lines. A disc's area is the line's share of the games that reach its depth (Fig. 1a)."
+    return Section(
+        title,
+        f"After {_plies(depth)} (half-moves), {counted(row['games'], 'game')} follow "
+        f"{counted(row['lines'], 'different line')}. The most played is {numbered(top['san'])}, in {top['share']:.1%} "
+        f"of them; if all were equally popular each would have {100 / row['lines']:.3g}%.",
+        notes=[
+            "A line is the first plies of a game, in the order played: transpositions are different lines. "
+            f'Figure numbers, and "the paper", refer to {_PAPER}, who studied 1.4 million games of 1998-2007.'
+        ],
+        plots=[Plot("main_lines", caption, partial(figures.draw_main_lines, top_lines, depth))],
+        widget=render_explorer(top_lines, top["san"]),
+    )
+
+
+def _popularity(tree: TreeStatistics) -> Section:
+    title = "Popularity of lines"
+    fitted = tree.depths.dropna(subset="exponent")
+    if fitted.empty:
+        return Section(title, "The lines' popularities span too narrow a range to fit a power law.")
+    columns = {"exponent": "binned exponent", "exponent_error": "± binned", "r_squared": "R²"}
+    columns |= {"mle_exponent": "likelihood exponent", "mle_error": "± likelihood", "k_min": "smallest k fitted"}
+    rows = fitted[fitted["depth"].isin(_TABULATED_DEPTHS)].astype({"depth": str}).to_dict("records")
+    table = pd.DataFrame([*rows, {"depth": "pooled", **tree.pooled_fits}])[["depth", *columns]].rename(columns=columns)
+    return Section(
+        title,
+        f"{_exponent_by_depth(fitted)} {_pooled_exponent(tree)}",
+        notes=[
+            "P(k) is the share of lines that were played k times, and its exponent says how fast that falls with k. "
+            "The binned fit is the paper's: a straight line through bins that double in width, with the slope's "
+            "standard error. The likelihood fit is discrete, and starts at the k from which the law fits best; prefer "
+            "it for the tail. Neither tests whether a power law is the right shape.",
+            "Deep in the tree nearly every game has a line of its own. That surplus at k = 1 steepens the binned fits, "
+            "the pooled one included. Lines of different depths share games, so the pooled errors are too small.",
+        ],
+        plots=[
+            Plot(
+                "popularity",
+                "Popularity at the first four depths, with the binned fits and their exponents (Fig. 1b).",
+                partial(figures.draw_popularity, tree),
+            ),
+            Plot("pooled_popularity", "Popularity of the lines of all depths.", partial(figures.draw_pooled, tree)),
+            Plot(
+                "exponents", "The exponent at each depth, ± one standard error.", partial(figures.draw_exponents, tree)
+            ),
+        ],
+        tables={"Exponents at some depths": table},
+    )
+
+
+def _exponent_by_depth(fitted: pd.DataFrame) -> str:
+    row = fitted.loc[(fitted["depth"] - FOCUS_DEPTH).abs().idxmin()]
+    published = figures.PAPER_EXPONENTS.get(row["depth"])
+    in_paper = f"; the paper found {published:.2f}" if published else ""
+    return (
+        f"At {_plies(row['depth'])}, the share of lines played k times falls as a power of k with exponent "
+        f"{row['exponent']:.2f} ± {row['exponent_error']:.2f} (R² = {row['r_squared']:.3f}{in_paper})."
+    )
+
+
+def _pooled_exponent(tree: TreeStatistics) -> str:
+    fits = tree.pooled_fits
+    if np.isnan(fits["mle_exponent"]):
+        return "There are too few lines for a likelihood fit."
+    return (
+        f"Over all depths together, the likelihood fit from k = {fits['k_min']:,.0f} gives "
+        f"{fits['mle_exponent']:.2f} ± {max(fits['mle_error'], 0.01):.2f}, where Zipf's law has 2."
+    )
+
+
+def _branching(tree: TreeStatistics) -> Section:
+    row, settled = tree.at(min(FOCUS_DEPTH, tree.deepest)), tree.settled_depth
+    finding = f"At {_plies(row['depth'])} a line has {row['branching']:.2f} continuations on average. "
+    if settled:
+        there = tree.at(settled)
+        alone = (there["lines"] - there["repeated_lines"]) / there["games"]
+        finding += (
+            f"From ply {settled} on that ratio stays at {SETTLED_BRANCHING} or less: by then {alone:.0%} of the games "
+            "are on a line that no other game here plays."
+        )
+    else:
+        finding += f"The tree is still spreading near ply {tree.deepest}, the deepest counted."
+    columns = {"lines": "distinct lines", "repeated_lines": "played twice or more", "branching": "branching ratio"}
+    rows = tree.depths[tree.depths["depth"].isin(_TABULATED_DEPTHS) & (tree.depths["games"] > 0)]
+    return Section(
+        "Branching",
+        finding,
+        notes=[
+            "The branching ratio is the number of lines one ply deeper, divided by the number at this depth. It drops "
+            "below 1 where more games end than part ways. These are exact counts, and they depend on the number of "
+            "games: the paper's ratio is about 3.5 at 4 plies, and nears 1 at ply 25."
+        ],
+        plots=[
+            Plot("branching", "Continuations per line (Fig. 2).", partial(figures.draw_branching, tree)),
+            Plot("lines", "Games and lines at each depth (Fig. 2).", partial(figures.draw_line_counts, tree)),
+        ],
+        tables={"The tree at some depths": rows[["depth", "games", *columns]].rename(columns=columns)},
+    )
+
+
+def _branch_distribution(tree: TreeStatistics) -> Section:
+    title = "Branches per line"
+    forking = tree.depths.loc[tree.depths["continuing_variance"] > 0, "depth"].tolist()
+    if not forking:
+        return Section(title, "Too few lines fork to say how their branches are distributed.", headline=False)
+    shown = [depth for depth in (2, 4, 8, 12, 20) if depth in forking] or forking[:1]
+    return Section(
+        title,
+        f"{_branch_laws(tree)} {_regimes(tree)}",
+        notes=[
+            "Both laws are fitted by maximum likelihood to the lines that go on, and one is preferred when Vuong's "
+            "statistic is beyond ±2. The paper found an exponential up to ply 19 and a power law beyond ply 20, over "
+            "a range too short to be sure of.",
+            "The variance over all lines has a floor, set by the games that end at each depth, so the regimes are "
+            "fitted to the lines that go on. The division between them is the one that leaves the least squared "
+            "error; such a division can always be found, so judge it by the difference between the rates.",
+        ],
+        plots=[
+            Plot(
+                "branches",
+                "Branches of the lines that go on. An exponential would be straight.",
+                partial(figures.draw_branches, tree, shown),
+            ),
+            Plot("branch_variance", "Variance of branches (Fig. 2, inset).", partial(figures.draw_variance, tree)),
+        ],
+        headline=False,
+    )
+
+
+def _branch_laws(tree: TreeStatistics) -> str:
+    wins = {
+        law: _spans(tree.depths.loc[tree.depths["branch_law"] == law, "depth"].tolist())
+        for law in ("exponential", "power law")
+    }
+    verdicts = [f"the {law} fits better at depth {depths}" for law, depths in wins.items() if depths]
+    outcome = ", and ".join(verdicts) or "neither fits clearly better at any depth"
+    return f"Of an exponential and a power law for the number of branches, {outcome}."
+
+
+def _spans(depths: list[int]) -> str:
+    """Like "2-5, 7"."""
+    runs = [[depth for _, depth in run] for _, run in groupby(enumerate(depths), lambda pair: pair[1] - pair[0])]
+    return ", ".join(f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs)
+
+
+def _regimes(tree: TreeStatistics) -> str:
+    if not tree.regimes:
+        return "Too few depths have forks to fit two regimes to the variance."
+    early, late = (
+        f"{regime.rate:.2f} ± {regime.rate_error:.2f} a ply over depths {regime.first_depth}-{regime.last_depth}"
+        for regime in tree.regimes
+    )
+    return f"The variance of that number decays at a rate of {early}, and {late}."
