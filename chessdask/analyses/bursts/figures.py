@@ -61,7 +61,7 @@ def draw_plane(samples: Mapping[str, pd.DataFrame], labels: Mapping[str, str], a
             points = players[f"{clock}_memory"], players[f"{clock}_finite_burstiness"]
             ax.plot(*points, label=labels[clock], **_cloud(role, len(players)))
     ax.axhline(0, **style.line("guide"))
-    ax.axvline(0, **style.line("guide"))
+    ax.axvline(0, ymax=0.78, **style.line("guide"))
     ax.set(xlabel="memory coefficient M", ylabel="finite-size B")
     _make_room_for_legend(ax)
 
@@ -85,6 +85,7 @@ def draw_aggregation(table: pd.DataFrame, column: str, label: str, memoryless: f
         ax.plot(curve["games"], curve[column], label=name, **style.points(role, linestyle="-", linewidth=0.8))
     ax.axhline(memoryless, **style.line("guide"))
     ax.set(xlabel="games in the growing database", ylabel=label, xlim=(0, None))
+    _make_room_for_legend(ax)
     ax.locator_params(axis="x", nbins=5)
 
 
@@ -102,5 +103,5 @@ def _cloud(role: style.Role, count: int) -> dict[str, Any]:
 
 def _make_room_for_legend(ax: Axes) -> None:
     low, high = ax.get_ylim()
-    ax.set_ylim(low, high + 0.25 * (high - low))
+    ax.set_ylim(low, high + 0.3 * (high - low))
     ax.legend(loc="upper left")

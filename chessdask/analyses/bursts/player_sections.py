@@ -116,14 +116,14 @@ def _line_finding(player: Player, settings: Settings) -> str:
     )
     if player["events"] < MIN_EVENTS:
         return f"{played}, and no line more often; measuring its bursts needs {MIN_EVENTS}."
-    verdict = "in bursts that" if player[f"{settings.clock}_bursty"] else "with no sign of bursts that"
+    verdict = "in bursts" if player[f"{settings.clock}_bursty"] else "with no sign of bursts"
     evidence = [
         f"{player[f'{clock}_finite_burstiness']:.2f} {_ON_CLOCK[clock]} (permuted: "
         f"{player[f'{clock}_null_finite_burstiness']:.2f} ± {player[f'{clock}_null_sd']:.2f}, "
         f"p-value {'≤ ' if player[f'{clock}_p_is_bound'] else ''}{player[f'{clock}_p_value']:.2g})"
         for clock in reversed(LINE_CLOCKS)
     ]
-    return f"{played}, {verdict} the calendar does not explain. Finite-size B is {' and '.join(evidence)}."
+    return f"{played}, {verdict} beyond those of their calendar. Finite-size B is {' and '.join(evidence)}."
 
 
 def _real_time_finding(player: Player) -> str:
@@ -142,7 +142,7 @@ def _profile_plots(player: Player, series: pd.DataFrame, name: str, unit: str, p
         return [] if math.isnan(beta) else [FittedGaps(label, gaps, beta, tau_0)]
 
     plots, fits = [], f"Solid lines are Weibull fits by {fit_method(paper)}."
-    if on_line := fitted("own", "own clock") + fitted("database", "database's clock"):
+    if on_line := fitted("database", "database's clock") + fitted("own", "own clock"):
         caption = f"Gaps between the player's games on {player['moves']}. {fits}"
         plots.append(Plot(f"{name}_gaps", caption, partial(draw_hazards, on_line, "games")))
         caption = "When the line was played. Bursts are the steep stretches."
