@@ -23,7 +23,7 @@ class Comparison:
 
     @property
     def names(self) -> list[str]:
-        """Each setting's model, by which a sweep's settings are not told apart."""
+        """The model of each setting, as a key of MODELS."""
         named = self.ensembles.axes.get("model")
         return named or ["yule_simon" if np.isinf(model.tau_c) else "cattuto" for model in self.ensembles.models]
 

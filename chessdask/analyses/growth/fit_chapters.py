@@ -136,7 +136,7 @@ def _likelihood_finding(window: Window) -> str:
         f"(95% interval {low} to {high}); a full shuffle gives {_tau_c_text(shuffled)}. "
     )
     if not turnover.finite:
-        return finding + "So does permuting each White player's own openings: turnover of players does not explain it."
+        return finding + "Turnover of players does not explain it: permuting each White player's openings leaves none."
     return finding + (
         f"Turnover of players alone, with each White player's openings permuted, gives "
         f"τc = {parameter_text(turnover.tau_c)} and {turnover.gain / fit.gain:.0%} of the gain in log-likelihood."

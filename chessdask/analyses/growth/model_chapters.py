@@ -139,7 +139,7 @@ def _runs_text(comparison: Comparison) -> str:
 
 
 def _verdict_text(verdict: Verdict) -> str:
-    judged, missed = len(verdict.inside) + len(verdict.outside), "; ".join(map(QUANTITIES.__getitem__, verdict.outside))
+    judged, missed = len(verdict.inside) + len(verdict.outside), ", ".join(map(QUANTITIES.__getitem__, verdict.outside))
     if verdict.fits:
         return f"fits: the games lie inside all {judged} of its bands"
     misses = f"the games lie outside {len(verdict.outside)} of its {judged} bands ({missed})"
