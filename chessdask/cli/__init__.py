@@ -21,8 +21,10 @@ COMMANDS = [
     "export",
     "duplicates",
     "tree",
+    "memory",
     "growth",
     "bursts",
+    "winner_loser",
 ]
 
 

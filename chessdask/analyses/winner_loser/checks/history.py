@@ -1,0 +1,64 @@
+"""Appendix A.3: the same fit with history over the last 1, 5 and 10 games."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from chessdask.analyses.winner_loser import figures
+from chessdask.analyses.winner_loser.checks.outcome import Checked
+from chessdask.analyses.winner_loser.fits import Fit
+from chessdask.analyses.winner_loser.sections import PARAMETER_LABELS
+from chessdask.models import winner_loser
+from chessdask.report import Plot, Section
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_COMPARED = ("mu_beta", "gamma1", "gamma2")
+
+
+def check_history(fits: list[Fit]) -> Checked:
+    """Refit every sample at each length of history. Each fit is spread over all the workers."""
+    windows = fits[0].sample.settings.windows
+    table = pd.DataFrame([row for fit in fits for window in windows for row in _refit(fit, window)])
+    effects = table[table.parameter == "mu_beta"]
+    largest = effects[effects.group == fits[0].sample.name]
+    listed = ", ".join(f"{row.mean:+.3f} ± {row.sd:.3f} over {row.history}" for row in largest.itertuples())
+    plots = [
+        Plot(
+            f"history_{name}",
+            "Posterior means with 66% and 95% intervals, for history over the last n games.",
+            partial(_draw, rows, PARAMETER_LABELS[name]),
+            figures.size_for(len(rows)),
+        )
+        for name, rows in table.groupby("parameter", sort=False)
+    ]
+    note = "Drifting skill inflates the effect more the longer the history, so a rise with n need not be momentum."
+    finding = f"In {fits[0].sample.name} the mean effect, with its posterior standard deviation, is {listed} games."
+    section = Section("Check: the length of history", finding, [note], plots, headline=False)
+    summary = effects[["pool", "cohort", "history", "mean", "sd"]].to_dict("records")
+    return Checked(section, {"history": table.drop(columns="group")}, summary)
+
+
+def _refit(fit: Fit, window: int) -> list[dict[str, object]]:
+    sample, settings, posterior = fit.sample, fit.sample.settings, fit.posterior
+    if window != settings.history:
+        posterior = winner_loser.fit(sample.blocks(window), sample.model, settings.draws, settings.seed)
+    labels = {**fit.sample.labels, "group": sample.name, "history": window}
+    return [
+        {**labels, "parameter": name, **figures.spread(draws), "sd": draws.std(ddof=1)}
+        for name, draws in posterior.draws.items()
+        if name in _COMPARED
+    ]
+
+
+def _draw(rows: pd.DataFrame, xlabel: str, ax: Axes) -> None:
+    by_window = rows.groupby("history")
+    for series, (window, some) in enumerate(by_window):
+        offset = 0.7 * ((series + 0.5) / len(by_window) - 0.5)
+        figures.draw_intervals(some, np.arange(len(some)) + offset, ax, series, f"n = {window}")
+    figures.label_rows(rows.group.unique(), xlabel, ax, legend=True)

@@ -1,0 +1,93 @@
+"""The two tests that an estimated effect has to pass before it is claimed."""
+
+import operator
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from chessdask.analyses.winner_loser.samples import Sample, as_careers
+from chessdask.analyses.winner_loser.settings import Settings
+from chessdask.engine.sorted_buckets import SavedArrays
+from chessdask.engine.tasks import fold
+from chessdask.models.streaks.contrast import LagContrast
+from chessdask.models.streaks.history import WIN, form
+from chessdask.models.streaks.nulls import Null, NullBand, Slope, form_slope, logistic, null_band, replay_nulls
+from chessdask.models.winner_loser import Posterior
+
+Z_95 = 1.96
+
+_DRIFT_SHARES = np.array([0, 0.3, 0.6, 1])  # of the largest drift
+# A rating's error fades a little from one game to the next, which leaves a contrast this large with no effect at all.
+_LARGEST_NULL_CONTRAST = 0.002
+_VERDICTS = {1: "winner/loser effect", -1: "reverse effect", 0: "no effect found"}
+
+
+class Effect(NamedTuple):
+    """A posterior mean and standard deviation in log odds, with the central 95% interval."""
+
+    mean: float
+    sd: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """An effect beside its nulls. Directions are 1 for results that repeat, -1 for the reverse and 0 for neither."""
+
+    effect: Effect
+    nulls: list[Null]
+    band: NullBand
+    contrast: float
+    contrast_error: float
+    contrast_games: int
+
+    @property
+    def band_direction(self) -> int:
+        return int(self.effect.low > self.band.high) - int(self.effect.high < self.band.low)
+
+    @property
+    def contrast_direction(self) -> int:
+        clear = abs(self.contrast) - Z_95 * self.contrast_error > _LARGEST_NULL_CONTRAST
+        return int(np.sign(self.contrast)) if clear else 0
+
+    @property
+    def direction(self) -> int:
+        return self.band_direction if self.band_direction == self.contrast_direction else 0
+
+    @property
+    def verdict(self) -> str:
+        return _VERDICTS[self.direction]
+
+
+@dataclass(frozen=True)
+class _Sums:
+    nulls: list[Null]
+    form: Slope
+    contrast: LagContrast
+
+    def __add__(self, other: "_Sums") -> "_Sums":
+        nulls = list(map(operator.add, self.nulls, other.nulls))
+        return _Sums(nulls, self.form + other.form, self.contrast + other.contrast)
+
+
+def weigh_evidence(sample: Sample, posterior: Posterior, effect: Effect) -> Evidence:
+    """One pass over a fitted sample, which replays its careers and takes the lag contrast."""
+    means = {name: float(draws.mean()) for name, draws in posterior.draws.items()}
+    sides = [piece.sides for piece in sample.pieces]
+    sums = fold(partial(_sum_piece, sample.settings, means), sides, operator.add, f"Replaying {sample.name}")
+    contrast, error = sums.contrast.estimate()
+    return Evidence(effect, sums.nulls, null_band(sums.nulls, sums.form), contrast, error, sums.contrast.games)
+
+
+def _sum_piece(settings: Settings, means: dict[str, float], sides: SavedArrays) -> _Sums:
+    games = as_careers(sides.load())
+    intercept, white, rating = (means.get(name, 0.0) for name in ("mu_alpha", "gamma1", "gamma2"))
+    expected = logistic(intercept + white * games.white + rating * games.rating_diff)
+    return _Sums(
+        replay_nulls(games, settings.max_drift * _DRIFT_SHARES, settings.history, settings.paper, settings.seed),
+        form_slope(games, form(games.careers), games.careers.score / WIN, expected),
+        LagContrast.of(games, expected),
+    )

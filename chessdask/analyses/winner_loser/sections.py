@@ -1,0 +1,157 @@
+"""The report's sections on the fits: the finding, the players, and the comparison of cohorts."""
+
+from __future__ import annotations
+
+import math
+from functools import partial
+from itertools import combinations
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from chessdask.analyses.winner_loser import figures
+from chessdask.analyses.winner_loser.evidence import Z_95
+from chessdask.analyses.winner_loser.fits import Fit, effect_of
+from chessdask.models.winner_loser import win_change
+from chessdask.report import Plot, Section, style
+from chessdask.report.values import counted
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PARAMETER_LABELS = {
+    "mu_beta": "mean effect μβ (log odds)",
+    "gamma1": "White's advantage \N{GREEK SMALL LETTER GAMMA}1 (log odds)",
+    "gamma2": "\N{GREEK SMALL LETTER GAMMA}2 (log odds a rating point)",
+    "tau_beta": "spread of players' effects τβ",
+}
+
+_SPELLED_OUT = 2  # fits, the largest, whose numbers the finding gives and whose players are drawn
+_METHOD = (
+    "The effect is the change in the log odds of winning after a win rather than a loss in the same session, allowing "
+    "for colour, ratings and each player's own level. Draws count as half a point in history, and are not outcomes.",
+    "Rating updates and drifting skill move it even when results have no effect. So it is claimed only if its 95% "
+    "interval lies beyond the band of careers replayed with no effect, and the lag contrast (the last result's effect "
+    "less that of the one before) points the same way. The contrast cannot see effects that last many games.",
+)
+_PAPER_WARNING = (
+    "This is the authors' own model. Its history is centred on a mean that includes the game itself, which pulls the "
+    "effect below zero when players have few games; the replays share that bias. A game between two focal players "
+    "counts twice, which makes intervals too narrow."
+)
+
+
+def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
+    """The verdicts, each beside its nulls. `skipped` says why each other sample has no fit."""
+    sentences = [_finding(fit) for fit in fits[:_SPELLED_OUT]]
+    if others := fits[_SPELLED_OUT:]:
+        found = [f"{fit.sample.name} ({fit.evidence.verdict})" for fit in others if fit.evidence.direction]
+        sentences.append(f"In {counted(len(others), 'smaller group')}: {'; '.join(found) or 'no effect found'}.")
+    notes = [*_METHOD, *([_PAPER_WARNING] if fits[0].sample.settings.paper else [])]
+    notes += [f"Not fitted: {name}. {reason}" for name, reason in skipped.items()]
+    caption = "The effect and the lag contrast with 95% intervals, and where the effect would lie if there were none."
+    plot = Plot("effects", caption, partial(_draw_effects, fits), figures.size_for(3 * len(fits)))
+    table = {"The effect in each pool and cohort": pd.DataFrame(map(_table_row, fits))}
+    return Section("Does one result affect the next?", " ".join(sentences), notes, [plot], table)
+
+
+def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
+    """The busiest players' effects and levels, as in the paper's Figs. A1 and A6."""
+    players, clear = sum(fit.posterior.players for fit in fits), sum(fit.players_clear_of_zero for fit in fits)
+    finding = (
+        f"Of {counted(players, 'estimate')} of one player's effect, {clear:,} {'has' if clear == 1 else 'have'} a 95% "
+        "interval that excludes zero. These share any bias of the overall effect, so read them against its null band."
+    )
+    plots = []
+    for number, fit in enumerate(fits if with_cohorts else fits[:_SPELLED_OUT], 1):
+        for name, quantity, xlabel in (
+            ("player_effects", "win_change", "change in win probability after a win"),
+            ("player_levels", "alpha", "level \N{GREEK SMALL LETTER ALPHA} beyond rating (log odds)"),
+        ):
+            rows = fit.busiest.set_index("player").filter(like=f"{quantity}_")
+            rows = rows.rename(columns=lambda column: column.rpartition("_")[2]).sort_values("mean", ascending=False)
+            caption = f"The busiest players in {fit.sample.name}: means with 66% and 95% intervals."
+            plots.append(figures.interval_plot(f"{name}_{number}", caption, rows, xlabel))
+    return Section("Do players differ?", finding, plots=plots, headline=False)
+
+
+def cohort_differences(fits: list[Fit]) -> pd.DataFrame:
+    """The difference in mu_beta between each two cohorts of one pool, taken as independent."""
+    rows = []
+    for first, second in combinations(sorted(fits, key=lambda fit: fit.sample.cohort_number), 2):
+        if first.sample.pool == second.sample.pool:
+            # Both fits drew from one seed, so their draws are paired in opposite orders.
+            difference = effect_of(first.posterior.draws["mu_beta"] - second.posterior.draws["mu_beta"][::-1])
+            rows.append({**first.sample.labels, "minus": second.sample.cohort, **difference._asdict()})
+    return pd.DataFrame(rows, columns=["pool", "cohort", "minus", "mean", "sd", "low", "high"])
+
+
+def cohorts_section(fits: list[Fit], differences: pd.DataFrame) -> Section:
+    """The cohorts' global parameters side by side."""
+    clear = int(((differences.low > 0) | (differences.high < 0)).sum())
+    finding = (
+        f"Of {counted(len(differences), 'pair')} of cohorts within one pool, {clear} "
+        f"{'differs' if clear == 1 else 'differ'} in the mean effect by a 95% interval that excludes zero. "
+        "Cohorts can also differ in how their skill drifts, so compare their lag contrasts too."
+    )
+    plots = []
+    for name, xlabel in PARAMETER_LABELS.items():
+        rows = {fit.sample.name: figures.spread(draws[name]) for fit in fits if name in (draws := fit.posterior.draws)}
+        if rows:
+            caption = "Each cohort's posterior mean, with 66% and 95% intervals."
+            plots.append(figures.interval_plot(f"cohorts_{name}", caption, pd.DataFrame(rows).T, xlabel))
+    if differences.empty:
+        return Section("Do cohorts differ?", "No two cohorts were fitted in one pool.", plots=plots, headline=False)
+    return Section("Do cohorts differ?", finding, plots=plots, tables={"Differences in the mean effect": differences})
+
+
+def _finding(fit: Fit) -> str:
+    evidence, effect, band = fit.evidence, fit.evidence.effect, fit.evidence.band
+    who = fit.names.iloc[0] if fit.posterior.players == 1 else counted(fit.posterior.players, "player")
+    verdict = {
+        1: "results tend to repeat (a winner/loser effect)",
+        -1: "results tend to alternate (a reverse effect)",
+        0: "no effect is established"
+        if evidence.band_direction or evidence.contrast_direction
+        else "no effect is found",
+    }[evidence.direction]
+    contrast = f"the lag contrast is {evidence.contrast:+.3f} ± {Z_95 * evidence.contrast_error:.3f}"
+    if math.isnan(evidence.contrast):
+        contrast = "too few sessions are long enough for a lag contrast"
+    return (
+        f"In {fit.sample.name} ({who}, {counted(fit.posterior.games, 'game')}) {verdict}: winning rather than losing "
+        f"changes the next game's log odds by {effect.mean:+.3f} (95% interval {effect.low:+.3f} to "
+        f"{effect.high:+.3f}), or its chance by {100 * win_change(effect.mean):+.1f} percentage points. With no effect "
+        f"it would be {band.low:+.3f} to {band.high:+.3f}, and {contrast}."
+    )
+
+
+def _table_row(fit: Fit) -> dict[str, object]:
+    evidence = fit.evidence
+    return {
+        "group": fit.sample.name,
+        "players": fit.posterior.players,
+        "games": fit.posterior.games,
+        "effect": f"{evidence.effect.mean:+.3f}",
+        "95% interval": f"{evidence.effect.low:+.3f} to {evidence.effect.high:+.3f}",
+        "null band": f"{evidence.band.low:+.3f} to {evidence.band.high:+.3f}",
+        "lag contrast": evidence.contrast,
+        "its standard error": evidence.contrast_error,
+        "verdict": evidence.verdict,
+        "effective draws": round(fit.posterior.effective_draws),
+        "Pareto k": fit.posterior.pareto_k,
+    }
+
+
+def _draw_effects(fits: list[Fit], ax: Axes) -> None:
+    evidence, heights = [fit.evidence for fit in fits], np.arange(len(fits))
+    low, high = np.array([(each.band.low, each.band.high) for each in evidence]).T
+    edge = {"edgecolor": style.colour("null"), "linewidth": 1}  # keeps a narrow band visible
+    ax.barh(heights, high - low, 0.7, low, label="no effect", **style.band("null", alpha=0.3, **edge))
+    ax.use_sticky_edges = False
+    figures.draw_intervals(pd.DataFrame([each.effect for each in evidence]), heights - 0.15, ax, "data", "effect")
+    contrast, reach = np.array([(each.contrast, Z_95 * each.contrast_error) for each in evidence]).T
+    contrasts = {"mean": contrast, "low": contrast - reach, "high": contrast + reach}
+    figures.draw_intervals(contrasts, heights + 0.15, ax, "model", "lag contrast")
+    figures.label_rows([fit.sample.name for fit in fits], figures.LOG_ODDS, ax, legend=True)
