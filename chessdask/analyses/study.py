@@ -72,7 +72,10 @@ class Study:
 
     def run(self, games: Games) -> list[Result]:
         """All analyses get the same object, in which they cache the time order and timelines that they share."""
-        parts = [self._reused(name, games) or self._computed(name, games) for name in ANALYSES]
+        # Bursts goes first because the sort behind its timelines serves the analyses of lines too, but not the reverse.
+        names = sorted(ANALYSES, key=lambda name: name != "bursts")
+        done = {name: self._reused(name, games) or self._computed(name, games) for name in names}
+        parts = [done[name] for name in ANALYSES]
         if all(part.skipped for part in parts):
             games.chunks()  # an empty dataset or selection is the user's mistake, and this raises the error for it
         return parts

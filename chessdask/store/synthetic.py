@@ -23,7 +23,10 @@ def synthetic_games(
 
     memory=0.95, tau_c=20: this share of the common stream of openings copies the game x places back, with weight
         1 / (tau_c + x).
-    bursty_share=0.2: this share of players play their pet opening in spells, and the others evenly.
+    repertoire=0.15: in this share of games a player follows a fixed repertoire instead. As players come and go, that
+        imitates memory.
+    bursty_share=0.2: this share of players have spells, days long, in which they open with a pet line as White.
+        Spells are memory too, so games with nothing but turnover of players need both effects off.
     winner_effect=0.3: the log-odds of winning are this much higher after a win than after a loss, within a session.
     """
     plan = Plan(games, default_players(games) if players is None else players, seed, Effects(**effects))

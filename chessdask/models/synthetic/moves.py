@@ -22,18 +22,18 @@ from chessdask.pgn.board import (
     play,
     targets,
 )
-from chessdask.pgn.geometry import PAWN, QUEEN
+from chessdask.pgn.geometry import KING, PAWN, QUEEN
 from chessdask.pgn.move_codes import decode, encode
 
 _SHARED_TREE_PLIES = 24
-_TRIES = 200  # after so many illegal moves, the game ends
+_TRIES = 80  # after so many illegal moves, the game ends
 _OFF_BOOK = -1
 _ROOT_LINE = np.uint64(2**32 - 1)  # the hash of the empty line, which leaves it wide open
 _A_FILE = 0x0101010101010101
 
 
 def draw_moves(openings: np.ndarray, keys: np.ndarray, plies: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The move codes and offsets of games of at most `plies`. Games with one opening share its plies."""
+    """The move codes and offsets of games of at most `plies`. `openings` has White's and Black's for each."""
     codes = np.empty(plies.sum() + 1, np.uint8)
     offsets = np.zeros(len(plies) + 1, np.int64)
     _draw_games(opening_book(), openings, keys, plies, codes, offsets)
@@ -52,11 +52,11 @@ def _draw_games(
 
 
 @hot_step
-def _draw_game(book: Book, opening: np.uint64, key: np.uint64, codes: np.ndarray, scratch: np.ndarray) -> int:
+def _draw_game(book: Book, opening: np.ndarray, key: np.uint64, codes: np.ndarray, scratch: np.ndarray) -> int:
     """Fill `codes` with moves, and give their number, which is smaller if no legal move was found."""
     position, node, line = START, 0, _ROOT_LINE
     for ply in range(len(codes)):
-        choice = combine(opening if ply < OPENING_PLIES else key, ply)
+        choice = combine(opening[ply & 1] if ply < OPENING_PLIES else key, ply)
         if node != _OFF_BOOK:
             node = _next_node(book, node, choice)
         if node != _OFF_BOOK:
@@ -102,7 +102,8 @@ def _some_move(position: Position, bits: np.uint64) -> tuple[int, Position]:
         if origin == 64:
             continue
         kind = kind_at(position, origin)
-        target = _bit_from(_likely_targets(position, kind, origin), turns >> 6)
+        may_slide = np.int64(bits) & 3 == 0  # long moves are mostly blocked, so they are seldom tried
+        target = _bit_from(_likely_targets(position, kind, origin, may_slide), turns >> 6)
         if target != 64:
             move, after = find_move(position, kind, target, 1 << origin, QUEEN)
             if move >= 0:
@@ -111,10 +112,12 @@ def _some_move(position: Position, bits: np.uint64) -> tuple[int, Position]:
 
 
 @hot_step
-def _likely_targets(position: Position, kind: int, origin: int) -> int:
+def _likely_targets(position: Position, kind: int, origin: int, may_slide: bool) -> int:
     """Empty-board targets, less our own squares, a pawn's blocked pushes and its captures of nothing."""
     barred_to_pawns = ~(occupied(position) ^ _A_FILE << (origin & 7))
-    return targets(position.side, kind, origin) & ~(position.ours | barred_to_pawns & -np.int64(kind == PAWN))
+    barred = position.ours | barred_to_pawns & -np.int64(kind == PAWN)
+    within_reach = targets(0, KING, origin) | -np.int64(may_slide | (kind > QUEEN))
+    return targets(position.side, kind, origin) & within_reach & ~barred
 
 
 @hot_step

@@ -1,4 +1,4 @@
-"""Which opening each game has. An opening is 64 random bits, from which the first plies follow."""
+"""Which opening each game has. A side's opening is 64 random bits, from which its first moves follow."""
 
 import numpy as np
 
@@ -7,21 +7,28 @@ from chessdask.models.synthetic import players as traits
 from chessdask.models.synthetic.plan import Batch, Plan
 
 OPENING_PLIES = 4
-PET_SHARE = 0.25  # of a player's games as White
-_PET_SHARE_IN_A_SPELL = 0.9
 _SPELL_DAYS = 2
+_SHARE_OF_TIME_IN_SPELLS = 0.3
+_PET_SHARE_IN_A_SPELL = 0.9
 
 # Copying starts from this many independent openings. With few, their luck would decide the whole batch's main lines.
 _FOUNDERS = 500
 
 
-def draw_openings(batch: Batch, white: np.ndarray, day: np.ndarray) -> np.ndarray:
-    """White plays a pet opening, or else the common stream's.
+def draw_openings(batch: Batch, players: np.ndarray, day: np.ndarray) -> np.ndarray:
+    """An opening for each entry of `players`, which has a row a game and a column a colour.
 
-    Pets leave with their players, which is the turnover that an analysis must not mistake for memory.
+    Both sides follow the common stream, but either may play a fixed repertoire instead. Repertoires come and go with
+    their players, which is the turnover that an analysis must not mistake for memory. In a spell, a bursty player with
+    White gets the whole of a pet line.
     """
-    plays_pet = batch.random("pets").random(len(white)) < _pet_chance(batch.plan, white, day)
-    return np.where(plays_pet, batch.plan.bits("pet", white), _common_stream(batch))
+    plan, random = batch.plan, batch.random("openings")
+    own = plan.bits("repertoire", players.ravel()).reshape(players.shape)
+    keeps_to_own = random.random(players.shape) < plan.effects.repertoire
+    openings = np.where(keeps_to_own, own, _common_stream(batch)[:, None])
+    plays_pet = _in_spell(plan, players[:, 0], day) & (random.random(len(day)) < _PET_SHARE_IN_A_SPELL)
+    openings[plays_pet] = own[plays_pet, :1]
+    return openings
 
 
 def _common_stream(batch: Batch) -> np.ndarray:
@@ -31,6 +38,6 @@ def _common_stream(batch: Batch) -> np.ndarray:
     return batch.plan.bits("opening", games[copied])
 
 
-def _pet_chance(plan: Plan, players: np.ndarray, day: np.ndarray) -> np.ndarray:
-    in_spell = plan.uniform("spell", players << 24 | day // _SPELL_DAYS) < PET_SHARE / _PET_SHARE_IN_A_SPELL
-    return np.where(traits.is_bursty(plan, players), in_spell * _PET_SHARE_IN_A_SPELL, PET_SHARE)
+def _in_spell(plan: Plan, players: np.ndarray, day: np.ndarray) -> np.ndarray:
+    spell_chance = plan.uniform("spell", players << 24 | day // _SPELL_DAYS)
+    return traits.is_bursty(plan, players) & (spell_chance < _SHARE_OF_TIME_IN_SPELLS)

@@ -22,18 +22,20 @@ class Effects:
 
     memory:        the share of openings in the common stream that copy an earlier game's.
     tau_c:         a copy is of the game x places back with weight 1 / (tau_c + x), as in Cattuto's model.
-    bursty_share:  the share of players who play their pet opening in spells. The others play it as often, but evenly.
+    repertoire:    the share of games in which a player follows a fixed repertoire rather than the stream.
+    bursty_share:  the share of players who have spells of a pet line. Spells are a kind of memory too.
     winner_effect: how much higher the log-odds of winning are after a win than after a loss, within a session.
     """
 
     memory: float = 0.95
     tau_c: float = 20.0
+    repertoire: float = 0.15
     bursty_share: float = 0.2
     winner_effect: float = 0.3
 
     def __post_init__(self) -> None:
-        for name, share in (("memory", self.memory), ("bursty_share", self.bursty_share)):
-            if not 0 <= share <= 1:
+        for name in ("memory", "repertoire", "bursty_share"):
+            if not 0 <= (share := getattr(self, name)) <= 1:
                 raise ChessdaskError(f"{name} is a share, from 0 to 1; got {share}.")
         if not 0 <= self.tau_c < math.inf:
             raise ChessdaskError(f"tau_c must be finite, and 0 or more; got {self.tau_c}.")

@@ -29,7 +29,7 @@ def make_table(batch: Batch) -> pa.Table:
     schedule = draw_schedule(batch)
     pairing = draw_pairing(batch, schedule)
     outcomes = draw_outcomes(batch, schedule, pairing)
-    openings = draw_openings(batch, pairing.players[pairing.seated[::2]], schedule.day)
+    openings = draw_openings(batch, pairing.players[pairing.seated].reshape(-1, 2), schedule.day)
     keys = batch.plan.bits("game", batch.games)
     moves, offsets = draw_moves(openings, keys, schedule.plies)
     everywhere = np.zeros(len(keys), np.int32)
