@@ -2,6 +2,7 @@
 
 import io
 import json
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -65,5 +66,5 @@ def _read_section(folder: Folder, saved: dict[str, Any], formats: list[str]) -> 
     for plot in plots:
         plot.rendered = {suffix: folder.read(f"{FIGURES}/{plot.name}.{suffix}") for suffix in formats}
     tables = {caption: pd.DataFrame(**table) for caption, table in saved["tables"].items()}
-    widget = saved["widget"] and Markup(saved["widget"])
-    return Section(**saved | {"plots": plots, "tables": tables, "widget": widget})
+    widget = partial(Markup, saved["widget"]) if saved["widget"] else None
+    return Section(saved["title"], saved["finding"], saved["notes"], plots, tables, saved["headline"], widget)

@@ -96,4 +96,5 @@ def _description(result: Result, formats: set[str]) -> dict[str, Any]:
 def _describe_section(section: Section) -> dict[str, Any]:
     plots = [{"name": plot.name, "caption": plot.caption, "size": plot.size} for plot in section.plots]
     tables = {caption: frame.to_dict("split", index=False) for caption, frame in section.tables.items()}
-    return jsonable({**vars(section), "plots": plots, "tables": tables})
+    widget = section.widget() if section.widget else None
+    return jsonable({**vars(section), "plots": plots, "tables": tables, "widget": widget})

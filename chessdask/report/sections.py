@@ -1,6 +1,6 @@
 """One question of a report, and its answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 import pandas as pd
@@ -17,7 +17,7 @@ class Section:
     notes:    paragraphs on method and limits, shown under the figures.
     tables:   a caption for each table of a few rows. Name the columns for a reader; numbers are rounded for you.
     headline: whether the finding is among those that open the page.
-    widget:   HTML that was rendered by an escaping template.
+    widget:   a function that renders HTML, by a template that escapes its values.
     """
 
     title: str
@@ -26,4 +26,4 @@ class Section:
     plots: Sequence[Plot] = ()
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
     headline: bool = True
-    widget: Markup | None = None
+    widget: Callable[[], Markup] | None = None

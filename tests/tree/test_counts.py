@@ -91,7 +91,7 @@ def test_the_lowest_and_highest_move_codes_are_not_mistaken_for_padding(tmp_path
     lines = [bytes(rng.choices([0, 255], [4, 1], k=rng.randrange(12))) for _ in range(500)]
     games = make_dataset(tmp_path, moves=lines)
     census = reduce(add, (take_census(piece, 10) for piece in ranges.game_ranges(games, 11, games.scratch())))
-    for depth, stratum in enumerate(census.finished()):
+    for depth, stratum in enumerate(census.strata(10)):
         popularity = Counter(line[:depth] for line in lines if len(line) >= depth)
         assert np.repeat(stratum.popularity.values, stratum.popularity.counts).tolist() == sorted(popularity.values())
         deeper = {line[: depth + 1] for line in lines if len(line) > depth}

@@ -35,7 +35,7 @@ def tree(games: Games, max_depth: int = 40, *, seed: int = 0) -> Result:
     if not ranges:
         raise NotEnoughDataError("None of the games is standard chess from the usual start.")
     census = fold(partial(take_census, max_depth=max_depth), ranges, add, "Counting lines")
-    statistics = TreeStatistics.of(census.finished())
+    statistics = TreeStatistics.of(census.strata(max_depth))
     if not statistics.games:
         raise NotEnoughDataError("None of the games of standard chess has any moves.")
     top_lines, standard_games = _top_lines(statistics), census.borders[b""].games

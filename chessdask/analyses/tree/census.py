@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.analyses.tree.ranges import GameRange
-from chessdask.analyses.tree.refinement import Level, RangeTree, refine
+from chessdask.analyses.tree.refinement import RangeTree, refine
 from chessdask.stats.tally import Tally
 
 TOP_LINES = 50  # kept at each depth
+_DEPTH_UNIT = 2**48
 
 
 class Line(NamedTuple):
@@ -27,31 +28,40 @@ class Line(NamedTuple):
         return Line(self.moves, self.start, games, white_wins, draws, black_wins, branches - has_common_branch)
 
 
-@dataclass(frozen=True)
-class Stratum:
+class Stratum(NamedTuple):
     """The lines of one depth: how many have each popularity and each number of branches, and the most played."""
 
     popularity: Tally
     branches: Tally
     top: list[Line]
 
-    @classmethod
-    def of(cls, lines: list[Line]) -> "Stratum":
-        games, branches = (
-            np.array([getattr(line, name) for line in lines], np.int64) for name in ("games", "branches")
-        )
-        return cls(Tally.of(games), Tally.of(branches), _most_played(lines))
 
-    def __add__(self, other: "Stratum") -> "Stratum":
-        top = _most_played(self.top + other.top)
-        return Stratum(self.popularity + other.popularity, self.branches + other.branches, top)
+class _Lines(NamedTuple):
+    """Lines of any depths, one a row. They stay arrays because a task has thousands, and few survive the merges."""
+
+    depths: np.ndarray
+    plies: np.ndarray
+    counts: np.ndarray  # the fields of Line from `start` on
+
+    def listed(self) -> list[Line]:
+        rows = zip(self.depths.tolist(), self.plies, self.counts.tolist(), strict=True)
+        return [Line(plies[:depth].tobytes(), *counts) for depth, plies, counts in rows]
+
+    def best_with(self, others: "_Lines") -> "_Lines":
+        both = _Lines(*map(np.concatenate, zip(self, others, strict=True)))
+        order = np.lexsort((both.counts[:, 0], -both.counts[:, 1], both.depths))
+        depths = both.depths[order]
+        ranks = np.arange(len(order)) - np.searchsorted(depths, depths)
+        return _Lines(*(column[order[ranks < TOP_LINES]] for column in both))
 
 
 @dataclass(frozen=True)
 class Census:
-    """Consecutive ranges. The lines in `borders` may run on into other ranges, so they are not yet in `strata`."""
+    """Consecutive ranges. The lines in `borders` may run on into other ranges, so the other fields leave them out."""
 
-    strata: list[Stratum]
+    popularity: Tally  # of `_keys`
+    branches: Tally
+    top: _Lines
     borders: dict[bytes, Line]
     first_game: bytes
     last_game: bytes
@@ -62,39 +72,58 @@ class Census:
             branch = self.last_game[: len(moves) + 1]
             has_common_branch = branch != moves and later.first_game.startswith(branch)
             borders[moves] = self.borders[moves].joined(later.borders[moves], has_common_branch)
-        strata = [mine + theirs for mine, theirs in zip(self.strata, later.strata, strict=True)]
-        return Census(strata, borders, self.first_game, later.last_game)
+        tallies = self.popularity + later.popularity, self.branches + later.branches
+        return Census(*tallies, self.top.best_with(later.top), borders, self.first_game, later.last_game)
 
-    def finished(self) -> list[Stratum]:
-        """Each depth's complete stratum, once every range has been merged."""
-        by_depth: list[list[Line]] = [[] for _ in self.strata]
-        for moves, line in self.borders.items():
-            by_depth[len(moves)].append(line)
-        return [stratum + Stratum.of(lines) for stratum, lines in zip(self.strata, by_depth, strict=True)]
+    def strata(self, max_depth: int) -> list[Stratum]:
+        """Each depth from the root on, once every range has been merged."""
+        borders = list(self.borders.values())
+        depths, games, branches = np.transpose([(len(line.moves), line.games, line.branches) for line in borders])
+        tallies = self.popularity + Tally.of(_keys(depths, games)), self.branches + Tally.of(_keys(depths, branches))
+        top: list[list[Line]] = [[] for _ in range(max_depth + 1)]
+        for line in sorted(self.top.listed() + borders, key=lambda line: (-line.games, line.start)):
+            if line.games > 1:
+                top[len(line.moves)].append(line)
+        return [
+            Stratum(_at_depth(tallies[0], depth), _at_depth(tallies[1], depth), lines[:TOP_LINES])
+            for depth, lines in enumerate(top)
+        ]
 
 
 def take_census(games: GameRange, max_depth: int) -> Census:
     """Count the lines of one range."""
     tree = refine(games.read(), max_depth)
-    strata, borders = [], {}
+    popularity, branches, top, borders = [], [], [], []
     for depth, level in enumerate(tree.levels):
-        at_border = tree.borders(depth)
-        borders |= {line.moves: line for line in _lines(tree, depth, at_border, games.offset)}
-        inner = _inner_lines(level, at_border)
+        inner = tree.inner_lines(depth)
         lone, endings = tree.lone_lines[depth], tree.lone_endings[depth]
-        popularity = _tally(level.games[inner], [0, lone])
-        branches = _tally(level.branches[inner], [endings, lone - endings])
-        top = _lines(tree, depth, inner.start + _largest(level.games[inner], popularity), games.offset)
-        strata.append(Stratum(popularity, branches, _most_played(top)))
-    first_game, last_game = (
-        tree.moves(np.array([place]), tree.openings.plies[tree.order[place]])[0] for place in (0, -1)
+        popularity.append(_tally(level.games[inner], [0, lone]))
+        branches.append(_tally(level.branches[inner], [endings, lone - endings]))
+        top.append(inner.start + _largest(level.games[inner], popularity[-1]))
+        borders.append(np.array([*range(inner.start), *range(inner.stop, len(level.starts))], int))
+    return Census(
+        _over_depths(popularity),
+        _over_depths(branches),
+        _describe(tree, top, games.offset),
+        {line.moves: line for line in _describe(tree, borders, games.offset).listed()},
+        first_game=tree.game_at(0),
+        last_game=tree.game_at(-1),
     )
-    return Census(strata, borders, first_game, last_game)
 
 
-def _inner_lines(level: Level, at_border: list[int]) -> slice:
-    last = len(level.starts) - 1
-    return slice(int(0 in at_border), last + (last not in at_border))
+def _keys(depths: np.ndarray | int, values: np.ndarray) -> np.ndarray:
+    """Values marked with their depths, so that one tally serves all depths."""
+    return depths * _DEPTH_UNIT + values
+
+
+def _over_depths(tallies: list[Tally]) -> Tally:
+    keys = [_keys(depth, tally.values) for depth, tally in enumerate(tallies)]
+    return Tally(np.concatenate(keys), np.concatenate([tally.counts for tally in tallies]))
+
+
+def _at_depth(tally: Tally, depth: int) -> Tally:
+    depths, values = np.divmod(tally.values, _DEPTH_UNIT)
+    return Tally(values[depths == depth], tally.counts[depths == depth])
 
 
 def _tally(values: np.ndarray, further_zeros_and_ones: list[int]) -> Tally:
@@ -110,11 +139,10 @@ def _largest(games: np.ndarray, popularity: Tally) -> np.ndarray:
     return np.append(np.flatnonzero(games > least), np.flatnonzero(games == least)[:TOP_LINES])[:TOP_LINES]
 
 
-def _lines(tree: RangeTree, depth: int, chosen: np.ndarray | list[int], offset: int) -> list[Line]:
-    starts, games, branches = (column[chosen].astype(np.int64) for column in tree.levels[depth])
-    counts = np.vstack([starts + offset, games, tree.outcomes(starts, games), branches]).tolist()
-    return list(map(Line, tree.moves(starts, depth), *counts))
-
-
-def _most_played(lines: list[Line]) -> list[Line]:
-    return sorted((line for line in lines if line.games > 1), key=lambda line: (-line.games, line.start))[:TOP_LINES]
+def _describe(tree: RangeTree, chosen: list[np.ndarray], offset: int) -> _Lines:
+    """The lines `chosen[d]` of each level d."""
+    columns = [[column[lines] for column in level] for level, lines in zip(tree.levels, chosen, strict=True)]
+    starts, games, branches = np.hstack(columns, dtype=np.int64)
+    depths = np.repeat(np.arange(len(chosen)), [len(lines) for lines in chosen])
+    counts = np.column_stack([starts + offset, games, *tree.outcomes(starts, games), branches])
+    return _Lines(depths, tree.plies(starts), counts)

@@ -34,7 +34,8 @@ def draw_main_lines(top_lines: pd.DataFrame, depth: int, ax: Axes) -> None:
     edges = [point for line in places if line for point in (places[line[:-1]], places[line], (np.nan, np.nan))]
     ax.plot(*np.transpose(edges), color=style.colour("guide"), linewidth=0.6, zorder=1)
     areas = [_LARGEST_DISC * shares.get(line, 0) for line in places]
-    ax.scatter(*np.transpose(list(places.values())), s=areas, color=style.colour("data"), linewidths=0, zorder=2)
+    across, up = np.transpose(list(places.values()))
+    ax.scatter(across, up, s=areas, color=style.colour("data"), linewidths=0, zorder=2)
     for (line, (x, y)), area in zip(places.items(), areas, strict=True):
         if len(line) == depth:
             ax.text(x + 0.15, y, f"{line[-1]}  {shares[line]:.1%}", fontsize=7, va="center")

@@ -42,15 +42,17 @@ class RangeTree:
     lone_lines: np.ndarray
     lone_endings: np.ndarray  # those among them whose game stops there
 
-    def borders(self, depth: int) -> list[int]:
-        """The lines of a level that touch an end of the range."""
+    def inner_lines(self, depth: int) -> slice:
+        """The lines of a level that touch neither end of the range."""
         starts, games, _ = self.levels[depth]
-        ends = {0, len(starts) - 1} if len(starts) else set()
-        return [line for line in sorted(ends) if starts[line] == 0 or starts[line] + games[line] == len(self.order)]
+        if not len(starts):
+            return slice(0, 0)
+        first = int(starts[0] == 0)
+        return slice(first, max(first, len(starts) - int(starts[-1] + games[-1] == len(self.order))))
 
-    def moves(self, starts: np.ndarray, depth: int) -> list[bytes]:
-        """The lines of `depth` plies that start at these places."""
-        return [row.tobytes() for row in self.plies(starts)[:, :depth]]
+    def game_at(self, place: int) -> bytes:
+        """The move codes of one game."""
+        return self.plies(np.array([place]))[0, : self.openings.plies[self.order[place]]].tobytes()
 
     def plies(self, places: np.ndarray) -> np.ndarray:
         """The move codes of the games at these places, one game a row, padded with zeros."""
