@@ -27,9 +27,13 @@ class SavedArrays:
             writer.write_table(table)
         return cls(scratch, name)
 
+    def table(self) -> pa.Table:
+        """The arrays as Arrow columns, which may hold text."""
+        return pa.ipc.open_file((self.scratch.location / self.name).read_bytes()).read_all()
+
     def load(self) -> dict[str, np.ndarray]:
         """The arrays, read-only."""
-        table = pa.ipc.open_file((self.scratch.location / self.name).read_bytes()).read_all()
+        table = self.table()
         return {name: numbers(table[name]) for name in table.column_names}
 
 

@@ -49,10 +49,10 @@ class Chunk:
         return pa.concat_tables(pieces).combine_chunks()
 
 
-def group_parts(parts: Sequence[Part]) -> list[tuple[Part, ...]]:
+def group_parts(parts: Sequence[Part], most_rows: int = MAX_CHUNK_ROWS) -> list[tuple[Part, ...]]:
     """Share parts among tasks, in order: enough tasks for every worker, and none too large."""
     share = sum(part.rows for part in parts) // (2 * worker_count())
-    target = min(MAX_CHUNK_ROWS, max(_MIN_CHUNK_ROWS, share))
+    target = min(most_rows, max(_MIN_CHUNK_ROWS, share))
     groups: list[list[Part]] = []
     rows = 0
     for part in parts:
@@ -74,18 +74,19 @@ def stored_columns(columns: Iterable[str]) -> list[str]:
 
 def with_derived(games: pa.Table, columns: Iterable[str], selection: Selection, identities: Identities) -> pa.Table:
     """Add `selected`, and the derived columns that it and `columns` need."""
-
-    def add(name: str) -> None:
-        nonlocal games
-        if name in _DERIVED and name not in games.column_names:
-            inputs, derive = _DERIVED[name]
-            for needed in inputs:
-                add(needed)
-            games = games.append_column(name, pa.array(derive(games, identities)))
-
     for name in (*columns, *selection.columns()):
-        add(name)
+        games = _with_column(games, name, identities)
     return games.append_column("selected", pa.array(selection.matches(games, identities)))
+
+
+def _with_column(games: pa.Table, name: str, identities: Identities) -> pa.Table:
+    # Not a closure: a recursive one is a reference cycle, which would keep every table until a garbage collection.
+    if name not in _DERIVED or name in games.column_names:
+        return games
+    inputs, derive = _DERIVED[name]
+    for needed in inputs:
+        games = _with_column(games, needed, identities)
+    return games.append_column(name, pa.array(derive(games, identities)))
 
 
 def _player_id(side: str) -> tuple[tuple[str, ...], Callable[[pa.Table, Identities], np.ndarray]]:

@@ -13,7 +13,7 @@ from chessdask.engine.tasks import run
 from chessdask.engine.workers import check_workers
 from chessdask.errors import NotEnoughDataError
 from chessdask.locations import Location
-from chessdask.store.chunks import Chunk, group_parts
+from chessdask.store.chunks import MAX_CHUNK_ROWS, Chunk, group_parts
 from chessdask.store.identity import Aliases, Identities, fide_pairs, read_aliases
 from chessdask.store.manifest import MANIFEST_NAME, Manifest, Part
 from chessdask.store.selection import Selection
@@ -124,12 +124,12 @@ class Games:
 
         return export(self, path, **options)
 
-    def chunks(self) -> list[Chunk]:
-        """The games as inputs for tasks. Raises NotEnoughDataError if there are none."""
+    def chunks(self, most_rows: int = MAX_CHUNK_ROWS) -> list[Chunk]:
+        """The games as inputs for tasks, each one part or at most `most_rows`. Raises if there are none."""
         check_workers([self.location / MANIFEST_NAME])
         if not len(self):
             raise NotEnoughDataError(self._why_empty())
-        return self._chunks()
+        return self._chunks(most_rows)
 
     def player_ids(self, names: Iterable[str]) -> np.ndarray:
         """The ids of everyone whom these names could mean, whether or not they are in the dataset."""
@@ -156,8 +156,9 @@ class Games:
         parts = self.manifest.parts_in("games")
         return [part for part in parts if self.selection.may_match(part.first_time, part.last_time)]
 
-    def _chunks(self) -> list[Chunk]:
-        return [Chunk(self.location, group, self.selection, self.identities) for group in group_parts(self._parts)]
+    def _chunks(self, most_rows: int = MAX_CHUNK_ROWS) -> list[Chunk]:
+        groups = group_parts(self._parts, most_rows)
+        return [Chunk(self.location, group, self.selection, self.identities) for group in groups]
 
     def _why_empty(self) -> str:
         if not self.summary["stored"]:

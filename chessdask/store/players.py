@@ -15,9 +15,10 @@ from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
 from chessdask.hashing import hash_bytes, hash_columns
 from chessdask.pgn.names import folded
-from chessdask.store.chunks import MAX_CHUNK_ROWS, Chunk
+from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.identity import SIDES
+from chessdask.store.parts import MAX_PART_ROWS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -45,7 +46,7 @@ def busiest(games: Games, top: int = 20, search: str | None = None) -> "pd.DataF
     if top < 1:
         raise ChessdaskError(f"The number of players to list must be at least 1, not {top}.")
     words = folded(pa.array((search or "").split(), pa.string())).to_pylist()
-    buckets = spellings_by_player(games, -(-len(games) // MAX_CHUNK_ROWS), identified=True)
+    buckets = spellings_by_player(games, -(-len(games) // MAX_PART_ROWS), identified=True)
     table = fold(partial(_busiest_of, top=top, words=words), buckets, partial(_merge, top=top), "Ranking players")
     return table.drop_columns("id").to_pandas(types_mapper={pa.int32(): pd.Int32Dtype()}.get)
 
@@ -56,7 +57,7 @@ def spellings_by_player(games: Games, bucket_count: int, identified: bool = Fals
     One `spelling` (a hash) can have several rows. With `identified`, rows have `site` and `fide_id` too.
     """
     route = partial(_spellings_in, bucket_count=bucket_count, identified=identified)
-    return regroup(route, games.chunks(), bucket_count, games.scratch(), "Reading names")
+    return regroup(route, games.chunks(MAX_PART_ROWS), bucket_count, games.scratch(), "Reading names")
 
 
 def display_names(spellings: Bucket, ids: np.ndarray) -> pa.Array:

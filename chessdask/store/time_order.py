@@ -18,12 +18,13 @@ from chessdask.jit import kernel
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.line_ids import PLIES_PER_WORD, check_depth, opening_words, word_count
+from chessdask.store.parts import MAX_PART_ROWS
 
 SECOND, DAY = 1000, 86_400_000  # in milliseconds, the unit of every time here
 USUAL_REACH = 24  # plies kept of each game, so that one sort serves every depth that is commonly asked for
-PIECE_ROWS = (2**15, 2**19)  # the least and the most that a piece is planned to hold
+PIECE_ROWS = (30_000, 400_000)  # the least and the most that a piece is planned to hold
 _PIECES_WANTED = 8  # the layout never depends on the workers, so that results cannot
-_SAMPLES_PER_PIECE = 128
+_SAMPLES_PER_PIECE = 400  # pieces then differ in size by about 5%
 _FULL_DATES = ("day", "second")
 _DATING = ["time", "time_precision", "key"]
 _COLUMNS = [*_DATING, "white_id", "black_id", "white_rating", "black_rating", "standard", "moves"]
@@ -95,10 +96,11 @@ def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None) 
 
 
 def _sort(games: Games, seed: int, reach: int, cargo: Cargo | None) -> TimeOrder:
-    chunks, scratch = games.chunks(), games.scratch()
-    sample_share = _SAMPLES_PER_PIECE / planned_piece_rows(sum(chunk.rows for chunk in chunks))
-    surveys = run(partial(_survey, seed=seed, sample_share=sample_share), chunks, "Reading dates")
-    cuts = _choose_cuts(surveys)
+    chunks, scratch = games.chunks(MAX_PART_ROWS), games.scratch()
+    piece_rows = planned_piece_rows(sum(chunk.rows for chunk in chunks))
+    one_in = max(1, piece_rows // _SAMPLES_PER_PIECE)
+    surveys = run(partial(_survey, seed=seed, one_in=one_in), chunks, "Reading dates")
+    cuts = _choose_cuts(surveys, piece_rows // one_in)
     route = partial(_route, seed=seed, cuts=cuts, reach=reach, cargo=cargo)
     buckets = regroup(route, chunks, len(cuts[0]) + 1, scratch, "Grouping games by time")
     numbered = [(number, bucket) for number, bucket in enumerate(buckets) if bucket.rows]
@@ -117,11 +119,11 @@ def _fully_dated(table: pa.Table) -> pa.Table:
     return table if dated.all() else table.filter(dated)
 
 
-def _survey(chunk: Chunk, seed: int, sample_share: float) -> _Survey:
+def _survey(chunk: Chunk, seed: int, one_in: int) -> _Survey:
     table = chunk.read(_DATING)
     dated = _fully_dated(table)
     seconds, draws = _sort_keys(dated, seed)
-    sampled = salted(draws, 0) < np.uint64(min(sample_share, 0.5) * 2**64)  # hashed again, or only low draws would be
+    sampled = salted(draws, 0) <= np.uint64((2**64 - 1) // one_in)  # hashed again, or only low draws would be
     return _Survey(seconds[sampled], draws[sampled], len(table) - len(dated), _months_of(numbers(dated["time"])))
 
 
@@ -133,11 +135,11 @@ def _months_of(times: np.ndarray) -> np.ndarray:
     return np.unique(days.astype("datetime64[D]").astype("datetime64[M]").astype(np.int64))
 
 
-def _choose_cuts(surveys: list[_Survey]) -> tuple[np.ndarray, np.ndarray]:
+def _choose_cuts(surveys: list[_Survey], samples_per_piece: int) -> tuple[np.ndarray, np.ndarray]:
     """Evenly spaced sort keys of the sample. They include the hash, so a cut can fall inside one date."""
     seconds = np.concatenate([np.empty(0, np.int64), *(survey.seconds for survey in surveys)])
     draws = np.concatenate([np.empty(0, np.uint64), *(survey.draws for survey in surveys)])
-    piece_count = max(1, round(len(seconds) / _SAMPLES_PER_PIECE))
+    piece_count = max(1, -(-len(seconds) // samples_per_piece))
     chosen = np.lexsort((draws, seconds))[np.arange(1, piece_count) * len(seconds) // piece_count]
     return seconds[chosen], draws[chosen]
 

@@ -17,7 +17,7 @@ def games(tmp_path_factory):
 
 @pytest.mark.parametrize("bucket_rows", [200, 10**6])
 def test_the_busiest_players_equal_a_count_in_pandas(games, monkeypatch, bucket_rows):
-    monkeypatch.setattr(players, "MAX_CHUNK_ROWS", bucket_rows)
+    monkeypatch.setattr(players, "MAX_PART_ROWS", bucket_rows)
     counts = pd.concat([FRAME.white_key, FRAME.black_key[FRAME.black_key != FRAME.white_key]]).value_counts()
     found = games.players(top=10)
     assert found.games.tolist() == counts.tolist()[:10]

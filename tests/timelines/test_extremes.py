@@ -49,6 +49,6 @@ def test_extreme_accounts_fit_in_a_gigabyte(tmp_path, count, white_of, players, 
     with multiprocessing.get_context("forkserver").Pool(1) as pool:
         found = pool.apply(build_and_measure, [tmp_path])
     assert (found["players"], found["longest"]) == (players, longest)
-    assert found["largest_piece"] < 700_000
+    assert found["largest_piece"] < 500_000
     assert found["megabytes"] < 1000, found
     print(found)
