@@ -56,9 +56,11 @@ class Gaps:
     def __add__(self, later: Self) -> Self:
         if not self.events or not later.events:
             return self if self.events else later
-        both = GapSums(*np.hstack([self.sums, later.sums]))
-        seam = Tally.of((later.sums.first_time - self.sums.last_time).astype(np.int64))
-        return type(self)(join_sums(both, np.array([0, 2])), self.tally + later.tally + seam)
+        both = GapSums(*np.concatenate([self.sums, later.sums], axis=1))
+        seam = (later.sums.first_time - self.sums.last_time).astype(np.int64)
+        values = np.concatenate([self.tally.values, seam, later.tally.values])
+        counts = np.concatenate([self.tally.counts, [1], later.tally.counts])
+        return type(self)(join_sums(both, np.array([0, 2])), Tally.of(values, counts))
 
     @property
     def events(self) -> int:
@@ -90,7 +92,7 @@ def as_times(values: np.ndarray) -> np.ndarray:
 
 def _seams(pieces: GapSums, offsets: np.ndarray) -> np.ndarray:
     """The gap that leads into each piece from the piece before it; 0 where a series starts."""
-    gaps = pieces.first_time - np.roll(pieces.last_time, 1)
+    gaps = np.append(0.0, pieces.first_time[1:] - pieces.last_time[:-1])
     gaps[offsets[:-1]] = 0
     return gaps
 
@@ -109,7 +111,7 @@ def join_sums(pieces: GapSums, offsets: np.ndarray) -> GapSums:
     """Join consecutive pieces into whole series; `offsets` says which pieces make each one."""
     first, last = offsets[:-1], offsets[1:] - 1
     seam_before = _seams(pieces, offsets)
-    seam_after = np.roll(seam_before, -1)
+    seam_after = np.append(seam_before[1:], 0.0)
     alone = pieces.events == 1
     closing_gap = np.where(alone, seam_before, pieces.last_gap)
     products = pieces.products + seam_before * pieces.first_gap + closing_gap * seam_after

@@ -5,7 +5,7 @@ import pytest
 from scipy.stats import chisquare, false_discovery_control
 
 import chessdask as cd
-from chessdask.analyses.bursts.permutations import Calendar, permute_openings
+from chessdask.analyses.bursts.permutations import Calendar, resume_tests, start_tests
 from chessdask.models.synthetic.plan import Effects, Plan
 from chessdask.models.synthetic.players import is_bursty
 from chessdask.stats.discoveries import REACHES, Tests, p_values
@@ -28,8 +28,7 @@ def test_permutations_are_uniform_within_each_colour():
     favourite = np.isin(np.arange(70), [20, 63, 64, 5])
     arrangements = product(combinations(times[white], 3), times[~white])
     exact = np.sort([variation(np.sort([*with_white, with_black])) for with_white, with_black in arrangements])
-    outcome = permute_openings(one_calendar(times, white, favourite), np.uint64([1]), np.array([1]), kept=30_000)
-    drawn = outcome.null_variation[0]
+    outcome, (drawn,) = start_tests(one_calendar(times, white, favourite), np.uint64([1]), np.array([1]), kept=30_000)
     nearest = np.searchsorted((exact[1:] + exact[:-1]) / 2, drawn)
     assert drawn == pytest.approx(exact[nearest])
     assert chisquare(np.bincount(nearest, minlength=len(exact))).pvalue > 0.001
@@ -41,7 +40,8 @@ def test_a_paused_test_bounds_the_p_value_that_going_on_gives():
     rng = np.random.default_rng(1)
     calendar = Calendar(np.tile(np.arange(100), 200), *(rng.random((2, 20_000)) < 0.4), np.arange(201) * 100)
     streams = np.arange(200, dtype=np.uint64)
-    short, long = (permute_openings(calendar, streams, np.full(200, limit), kept=0) for limit in (30, 10**6))
+    short, long = (start_tests(calendar, streams, np.full(200, limit), kept=5)[0] for limit in (30, 10**6))
+    np.testing.assert_array_equal(resume_tests(calendar, streams, np.full(200, 10**6), short), long)
     assert 20 < short.paused.sum() < 180
     assert (short.patience <= long.patience).all()
     assert (short.patience == long.patience)[~short.paused].all()

@@ -15,7 +15,8 @@ from chessdask.jit import hot_step, kernel
 from chessdask.stats.discoveries import REACHES
 from chessdask.stats.gaps import as_times
 
-_ONE = np.uint64(1)
+_HALF_WORD = np.uint64(32)
+_BYTES_TO_BITS = np.uint64(0x0102040810204080)  # multiplying by it gathers eight 0-or-1 bytes in the top byte
 
 
 class Calendar(NamedTuple):
@@ -32,58 +33,82 @@ class Calendar(NamedTuple):
         return self.times[rows], np.searchsorted(rows, self.offsets)
 
 
-class Outcome(NamedTuple):
-    patience: np.ndarray  # see stats.discoveries
-    paused: np.ndarray  # the limit came before enough permutations had reached the player's own statistic
-    null_variation: np.ndarray  # [player, permutation]: the gaps' standard deviation over their mean
+class Trials(NamedTuple):
+    """How far each player's test has got; see `stats.discoveries`."""
+
+    drawn: np.ndarray
+    reached: np.ndarray  # how many of the permutations drawn were as bursty as the player
+
+    @property
+    def patience(self) -> np.ndarray:
+        return self.drawn + REACHES - self.reached
+
+    @property
+    def paused(self) -> np.ndarray:
+        return self.reached < REACHES
 
 
-def permute_openings(calendar: Calendar, streams: np.ndarray, limits: np.ndarray, kept: int) -> Outcome:
+def start_tests(calendar: Calendar, streams: np.ndarray, limits: np.ndarray, kept: int) -> tuple[Trials, np.ndarray]:
     """Test whether each player's gaps vary more than permuted ones, with at most `limits` permutations each.
 
-    The first `kept` permutations are drawn whatever happens, so that stopping early cannot bias the null.
-    A player's permutations depend on their random stream alone, and a higher limit only adds to them.
+    Also gives the null: the gaps' standard deviation over their mean in each player's first `kept` permutations.
+    Those are drawn whatever happens, so that stopping early cannot bias it.
     """
-    patience, null_variation = np.empty(len(streams), np.int64), np.empty((len(streams), kept))
-    paused = np.empty(len(streams), np.bool_)
-    most_games = np.diff(calendar.offsets).max(initial=0)
-    workspace = np.empty(most_games, np.uint32), np.zeros(most_games // 64 + 1, np.uint64)
-    _test_players(calendar, streams, as_times(limits), Outcome(patience, paused, null_variation), *workspace)
-    return Outcome(patience, paused, null_variation)
+    trials, null = Trials(*np.zeros((2, len(streams)), np.int64)), np.empty((len(streams), kept))
+    _test_players(calendar, streams, as_times(limits), trials, null, *_workspace(calendar))
+    return trials, null
+
+
+def resume_tests(calendar: Calendar, streams: np.ndarray, limits: np.ndarray, so_far: Trials) -> Trials:
+    """Go on to higher limits, which gives what those would have given from the start."""
+    trials = Trials(*np.array(so_far, np.int64))
+    _test_players(calendar, streams, as_times(limits), trials, np.empty((len(streams), 0)), *_workspace(calendar))
+    return trials
+
+
+def _workspace(calendar: Calendar) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Room for one player's games by colour, and a mark for each game: as bytes, and the same memory as words."""
+    size = 64 * (np.diff(calendar.offsets).max(initial=0) // 64 + 1)
+    marks = np.zeros(size, np.uint8)
+    return np.empty(size, np.uint32), marks, marks.view(np.uint64)
 
 
 @kernel
 def _test_players(
-    calendar: Calendar, streams: np.ndarray, limits: np.ndarray, out: Outcome, by_colour: np.ndarray, chosen: np.ndarray
+    calendar: Calendar,
+    streams: np.ndarray,
+    limits: np.ndarray,
+    trials: Trials,
+    null: np.ndarray,
+    by_colour: np.ndarray,
+    marks: np.ndarray,
+    mark_words: np.ndarray,
 ) -> None:
-    kept = out.null_variation.shape[1]
     for player in range(len(streams)):
-        start, stop = calendar.offsets[player], calendar.offsets[player + 1]
-        times = calendar.times[start:stop]
-        whites, white_events, events = _lay_out(
-            calendar.white[start:stop], calendar.favourite[start:stop], by_colour, chosen
-        )
-        observed = _take_concentration(chosen, times)
-        drawn = reached = patience = 0
-        while drawn < kept or (reached < REACHES and drawn < limits[player]):
-            stream = combine(streams[player], np.uint64(drawn))
-            _choose(by_colour[:whites], white_events, chosen, stream)
-            _choose(by_colour[whites : len(times)], events - white_events, chosen, ~stream)
-            concentration = _take_concentration(chosen, times)
-            if drawn < kept:
-                out.null_variation[player, drawn] = math.sqrt(max((events - 1) * concentration - 1, 0.0))
-            drawn += 1
-            if reached < REACHES:
-                reached += concentration >= observed
-                patience = drawn + REACHES - reached
-        out.patience[player], out.paused[player] = patience, reached < REACHES
+        rows = slice(calendar.offsets[player], calendar.offsets[player + 1])
+        times = calendar.times[rows]
+        whites, white_events, events = _lay_out(calendar.white[rows], calendar.favourite[rows], by_colour, marks)
+        white_games, black_games = by_colour[:whites], by_colour[whites : len(times)]
+        observed = _take_concentration(mark_words, times)
+        number = trials.drawn[player]
+        while number < null.shape[1] or (trials.reached[player] < REACHES and number < limits[player]):
+            stream = combine(streams[player], np.uint64(number))
+            _mark_sample(white_games, white_events, marks, stream)
+            _mark_sample(black_games, events - white_events, marks, ~stream)
+            concentration = _take_concentration(mark_words, times)
+            if number < null.shape[1]:
+                null[player, number] = math.sqrt(max((events - 1) * concentration - 1, 0.0))
+            number += 1
+            if trials.reached[player] < REACHES:
+                trials.reached[player] += concentration >= observed
+                trials.drawn[player] = number
 
 
 @hot_step
 def _lay_out(
-    white: np.ndarray, favourite: np.ndarray, by_colour: np.ndarray, chosen: np.ndarray
+    white: np.ndarray, favourite: np.ndarray, by_colour: np.ndarray, marks: np.ndarray
 ) -> tuple[int, int, int]:
-    """List a player's games with White, then those with Black, and set the bits of the real events."""
+    """List a player's games with White, then those with Black, and mark the real events."""
     whites = blacks = white_events = events = 0
     for game in range(len(white)):
         by_colour[whites if white[game] else len(white) - 1 - blacks] = game
@@ -91,35 +116,41 @@ def _lay_out(
         blacks += not white[game]
         white_events += white[game] & favourite[game]
         events += favourite[game]
-        chosen[game >> 6] |= np.uint64(favourite[game]) << np.uint64(game & 63)
+        marks[game] = favourite[game]
     return whites, white_events, events
 
 
 @hot_step
-def _choose(games: np.ndarray, count: int, chosen: np.ndarray, stream: np.uint64) -> None:
-    """Set the bits of a uniform sample of `count` of the games, by Floyd's method."""
+def _mark_sample(games: np.ndarray, count: int, marks: np.ndarray, stream: np.uint64) -> None:
+    """Mark a uniform sample of `count` of the games, by Floyd's method.
+
+    Each step draws from one game more than the last, and takes that newcomer if the game drawn is marked already.
+    Both marks are always written: a branch, or an address that waited for the old mark, would stall the processor.
+    """
     for last in range(len(games) - count, len(games)):
-        draw = combine(stream, np.uint64(last)) >> np.uint64(32)
-        game = np.uint64(games[(draw * np.uint64(last + 1)) >> np.uint64(32)])
-        spare = np.uint64(games[np.uint64(last)])
-        taken = (chosen[game >> np.uint64(6)] >> (game & np.uint64(63))) & _ONE
-        game ^= (game ^ spare) * taken  # no branch, since it could not be predicted
-        chosen[game >> np.uint64(6)] |= _ONE << (game & np.uint64(63))
+        draw = combine(stream, np.uint64(last)) >> _HALF_WORD
+        game = games[(draw * np.uint64(last + 1)) >> _HALF_WORD]
+        marks[games[np.uint64(last)]] = marks[game]
+        marks[game] = 1
 
 
 @hot_step
-def _take_concentration(chosen: np.ndarray, times: np.ndarray) -> float:
-    """The chosen games' sum of squared gaps over their squared span, which rises with B. Clears the bits."""
-    word = 0
-    while chosen[word] == 0:
-        word += 1
-    first = previous = times[np.uint64(64 * word) + trailing_zeros(chosen[word])]
+def _take_concentration(mark_words: np.ndarray, times: np.ndarray) -> float:
+    """The marked games' sum of squared gaps over their squared span, which rises with B. Clears the marks."""
+    first = previous = -1
     squares = 0.0
-    for word in range(len(times) // 64 + 1):
-        bits, chosen[word] = chosen[word], 0
+    for block in range(len(times) // 64 + 1):
+        bits = np.uint64(0)
+        for eighth in range(8):
+            word = np.uint64(8 * block + eighth)
+            bits |= (mark_words[word] * _BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8 * eighth)
+            mark_words[word] = 0
+        if first < 0 and bits:
+            first = previous = times[np.uint64(64 * block) + trailing_zeros(bits)]
         while bits:
-            time = times[np.uint64(64 * word) + trailing_zeros(bits)]
-            squares += float(time - previous) ** 2
+            time = times[np.uint64(64 * block) + trailing_zeros(bits)]
+            gap = float(time - previous)
+            squares += gap * gap
             previous = time
-            bits &= bits - _ONE
-    return squares / float(previous - first) ** 2
+            bits &= bits - np.uint64(1)
+    return squares / (float(previous - first) * float(previous - first))

@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 
 from chessdask.analyses.bursts.histories import LINE_CLOCKS, LINE_COLUMNS, Histories
-from chessdask.analyses.bursts.permutations import Calendar, permute_openings
+from chessdask.analyses.bursts.permutations import Calendar, Trials, resume_tests, start_tests
 from chessdask.analyses.bursts.player_columns import (
     Columns,
     favourite_columns,
@@ -33,6 +33,7 @@ from chessdask.stats.gaps import MIN_EVENTS, burstiness, finite_burstiness
 _FIRST_LIMITS = (500, 10_000)  # permutations a player in the first round: the fewer the players, the more
 _FIRST_ROUND_PERMUTATIONS = 100_000  # shared among all the focal players, within those limits
 _NULL_SHARE = 10  # one in this many of the first round's permutations is always drawn, and makes the null
+_HEADROOM = 1.3  # some undecided tests drop out, which raises the bar for the rest; aiming higher saves a round
 _MOST_STEPS = 2 * 10**9  # permutations times events, for one player on one clock: some seconds
 
 TestsByClock = dict[str, Tests]
@@ -69,8 +70,7 @@ def measure_players(timelines: Timelines, settings: Settings, scratch: Scratch) 
     tests = fold(partial(_first_round, settings=settings, limit=first_limit), progress, _merge, "Measuring players")
     limits = dict.fromkeys(LINE_CLOCKS, first_limit)
     while undecided := {clock: tests[clock] for clock in LINE_CLOCKS if tests[clock].undecided(settings.fdr)}:
-        # Some of the undecided will drop out, which raises the bar for the rest; aiming higher saves a round.
-        limits |= {c: max(2 * limits[c], 3 * undecided[c].patience_needed(settings.fdr) // 2) for c in undecided}
+        limits |= {c: round(_HEADROOM * max(limits[c], undecided[c].patience_needed(settings.fdr))) for c in undecided}
         later_round = partial(_later_round, settings=settings, tests=undecided, limits=limits)
         tests = fold(later_round, progress, _merge, "Resolving small p-values")
         progress = [bucket.next_round() for bucket in progress]
@@ -78,15 +78,15 @@ def measure_players(timelines: Timelines, settings: Settings, scratch: Scratch) 
 
 
 def final_columns(progress: Progress, tests: TestsByClock, fdr: float) -> Columns:
-    """One bucket's columns, with each test's patience turned into p-values and a verdict."""
+    """One bucket's columns, with the state of each test turned into p-values and a verdict."""
     columns = progress.load()
     tested = columns["events"] >= MIN_EVENTS
     for clock in LINE_CLOCKS:
-        patience = columns.pop(f"{clock}_patience")[tested]
-        q_values = tests[clock].q_values(patience)
-        columns |= on_clock(
-            clock, {"p_value": p_values(patience), "q_value": q_values, "bursty": q_values <= fdr}, tested
-        )
+        trials = _trials(columns, clock, tested)
+        q_values = tests[clock].q_values(trials.patience)
+        verdicts = {"p_value": p_values(trials.patience), "p_is_bound": trials.paused, "q_value": q_values}
+        columns |= on_clock(clock, verdicts | {"bursty": q_values <= fdr}, tested)
+        del columns[f"{clock}_drawn"], columns[f"{clock}_reached"]
     return columns
 
 
@@ -105,14 +105,13 @@ def _first_round(progress: Progress, settings: Settings, limit: int) -> TestsByC
 
 
 def _first_test(calendar: Calendar, streams: np.ndarray, events: np.ndarray, limit: int) -> Columns:
-    outcome = permute_openings(calendar, streams, _affordable(limit, events), kept=limit // _NULL_SHARE)
-    finite = finite_burstiness(outcome.null_variation, events[:, None])
+    trials, null = start_tests(calendar, streams, _affordable(limit, events), kept=limit // _NULL_SHARE)
+    finite = finite_burstiness(null, events[:, None])
     return {
-        "null_burstiness": burstiness(outcome.null_variation).mean(axis=1),
+        "null_burstiness": burstiness(null).mean(axis=1),
         "null_finite_burstiness": finite.mean(axis=1),
         "null_sd": finite.std(axis=1, ddof=1),
-        "patience": outcome.patience,
-        "p_is_bound": outcome.paused,
+        **trials._asdict(),
     }
 
 
@@ -125,9 +124,10 @@ def _later_round(progress: Progress, settings: Settings, tests: TestsByClock, li
         for clock, chosen in undecided.items():
             calendar = histories.calendars(chosen[anyone])[clock]
             streams = salted(columns["player_id"][chosen], settings.seed)
-            outcome = permute_openings(calendar, streams, _affordable(limits[clock], columns["events"][chosen]), kept=0)
-            columns[f"{clock}_patience"][chosen] = outcome.patience
-            columns[f"{clock}_p_is_bound"][chosen] = outcome.paused
+            limit = _affordable(limits[clock], columns["events"][chosen])
+            trials = resume_tests(calendar, streams, limit, _trials(columns, clock, chosen))
+            for name, values in on_clock(clock, trials._asdict()).items():
+                columns[name][chosen] = values
     return progress.next_round().save(columns)
 
 
@@ -135,17 +135,22 @@ def _affordable(limit: float, events: np.ndarray) -> np.ndarray:
     return np.minimum(limit, _MOST_STEPS // np.maximum(events, 1))
 
 
+def _trials(columns: Columns, clock: str, players: np.ndarray | slice = np.s_[:]) -> Trials:
+    return Trials(*(columns[f"{clock}_{name}"][players] for name in Trials._fields))
+
+
 def _can_go_on(columns: Columns, clock: str) -> np.ndarray:
-    return columns[f"{clock}_p_is_bound"] & (columns[f"{clock}_patience"] < _affordable(np.inf, columns["events"]))
+    trials, events = _trials(columns, clock), columns["events"]
+    return (events >= MIN_EVENTS) & trials.paused & (trials.drawn < _affordable(np.inf, events))
 
 
 def _undecided(columns: Columns, clock: str, tests: Tests, fdr: float) -> np.ndarray:
-    return _can_go_on(columns, clock) & (tests.q_values(columns[f"{clock}_patience"]) > fdr)
+    return _can_go_on(columns, clock) & (tests.q_values(_trials(columns, clock).patience) > fdr)
 
 
 def _tests_of(columns: Columns, clock: str) -> Tests:
     tested = columns["events"] >= MIN_EVENTS
-    return Tests.of(columns[f"{clock}_patience"][tested], _can_go_on(columns, clock)[tested])
+    return Tests.of(_trials(columns, clock, tested).patience, _can_go_on(columns, clock)[tested])
 
 
 def _merge(first: TestsByClock, second: TestsByClock) -> TestsByClock:
