@@ -1,6 +1,7 @@
 """The rules that turn a sequence of lines into series of numbers: popularity (PAR), Gaussian (GAR), uniform (UAR)."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,9 +9,20 @@ from scipy.special import ndtri
 
 from chessdask.hashing import combine
 from chessdask.jit import hot_step, kernel
-from chessdask.stats.dfa import Windows
+from chessdask.stats.dfa import Fluctuations, Windows
 
 RULES = ("par", "gar", "uar")
+
+
+class Spread(NamedTuple):
+    """A mean and a standard deviation, which is NaN for a single sample."""
+
+    mean: float
+    sd: float
+
+    @classmethod
+    def of(cls, samples: np.ndarray) -> "Spread":
+        return cls(float(samples.mean()), float(samples.std(ddof=1)) if len(samples) > 1 else np.nan)
 
 
 @dataclass(frozen=True)
@@ -33,31 +45,22 @@ class Assignments:
         draws = uniform_values(lines, 2 * self.count, self.seed)
         return np.column_stack([popularity, ndtri(draws[:, : self.count]), draws[:, self.count :]])
 
+    def hurst(self, series: Fluctuations) -> dict[str, Spread]:
+        """H by each rule, over its assignments."""
+        hurst = series.hurst
+        return {rule: Spread.of(hurst[self.columns(rule)]) for rule in RULES}
+
     def hurst_by_length(self, windows: Windows, order: int = 1) -> pd.DataFrame:
-        """A row for each rule and length: H, and its standard deviation over assignments (NaN where there is one)."""
-        by_length = windows.fluctuations_by_length(order)
-        hurst = np.array([result.hurst for result in by_length])
-        means, spreads = zip(*(mean_and_sd(hurst[:, self.columns(rule)]) for rule in RULES), strict=True)
-        return pd.DataFrame(
-            {
-                "rule": np.repeat(RULES, len(by_length)),
-                "length": np.tile(windows.lengths, len(RULES)),
-                "hurst": np.concatenate(means),
-                "sd": np.concatenate(spreads),
-            }
-        )
+        """A row for each rule and length: H, and its standard deviation over assignments."""
+        by_length = {series.length: self.hurst(series) for series in windows.fluctuations_by_length(order)}
+        rows = [(rule, length, *hurst[rule]) for rule in RULES for length, hurst in by_length.items()]
+        return pd.DataFrame(rows, columns=["rule", "length", "hurst", "sd"])
 
     def measure(self, lines: np.ndarray) -> Windows:
         """DFA of every series of a whole sequence of integer line ids, at the default scales and lengths."""
         rows, distinct = pd.factorize(lines)
         table = self.values(distinct, np.bincount(rows))
-        return Windows.by_length(self.series, len(lines)).look_up(table - table[:1], rows)
-
-
-def mean_and_sd(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Along the last axis. The standard deviation of a single sample is NaN."""
-    mean = samples.mean(axis=-1)
-    return mean, samples.std(axis=-1, ddof=1) if samples.shape[-1] > 1 else mean * np.nan
+        return Windows.by_length(self.series, len(lines)).look_up(table, rows)
 
 
 def uniform_values(lines: np.ndarray, count: int, seed: int) -> np.ndarray:
@@ -66,7 +69,7 @@ def uniform_values(lines: np.ndarray, count: int, seed: int) -> np.ndarray:
 
 
 @hot_step
-def uniform_value(line_hash: np.uint64, assignment: int) -> float:
+def _uniform_value(line_hash: np.uint64, assignment: int) -> float:
     """One of the draws for a line that has been hashed with the seed."""
     return (np.int64(combine(line_hash, np.uint64(assignment)) >> np.uint64(12)) + 0.5) * 2.0**-52
 
@@ -77,5 +80,5 @@ def _uniform_values(lines: np.ndarray, count: int, seed: np.uint64) -> np.ndarra
     for row in range(len(lines)):
         line_hash = combine(seed, lines[row])
         for assignment in range(count):
-            values[row, assignment] = uniform_value(line_hash, assignment)
+            values[row, assignment] = _uniform_value(line_hash, assignment)
     return values

@@ -16,6 +16,7 @@ SMALLEST_SCALE = 10
 FEWEST_WINDOWS = 10
 SHORTEST_SERIES = 200  # which has four default scales
 _SCALES_A_DECADE = 10
+_ROUNDING = 1e-14  # the F that rounding alone can give a constant series, for each unit of its value and of scale
 _VALUES_A_SLICE = 2**17  # stays in the processor's cache, yet is enough work to hide a call from Python
 
 
@@ -70,6 +71,10 @@ class Fluctuations:
         """One or some of several series."""
         return Fluctuations(self.scales, self.fluctuation[series], self.order, self.length)
 
+    def typical(self) -> "Fluctuations":
+        """The geometric mean of several series' F, whose slopes are the means of theirs."""
+        return Fluctuations(self.scales, np.exp(self._logs().mean(axis=0)), self.order, self.length)
+
     def _at(self, chosen: slice | np.ndarray) -> "Fluctuations":
         return Fluctuations(self.scales[chosen], self.fluctuation[..., chosen], self.order, self.length)
 
@@ -95,6 +100,7 @@ class Windows:
         slots = (-(-series // WIDTH), len(scales))
         self._ends = Ends(np.zeros((*slots, PIECE_FIELDS, WIDTH)), np.zeros((*slots, PIECE_FIELDS, WIDTH)))
         self._closed = np.zeros((len(lengths), *slots, 2, WIDTH))
+        self._magnitude = np.zeros(series)
 
     @classmethod
     def by_length(cls, series: int, length: int, start: int = 0) -> "Windows":
@@ -109,6 +115,7 @@ class Windows:
         stage_ends = [int(length) - self.stop for length in self.lengths if 0 < length - self.stop < count]
         for first, last in pairwise(sorted({*range(0, count, rows_a_slice), *stage_ends, count})):
             block = values(slice(first, last))
+            self._magnitude = np.maximum(self._magnitude, np.abs(block[0, : self.series]))
             if block.shape[1] % WIDTH:
                 padded[: len(block), : self.series] = block
                 block = padded[: len(block)]
@@ -134,7 +141,7 @@ class Windows:
         stages = self.lengths.searchsorted(np.minimum(window_ends, self.lengths[-1]))
         merged._closed += later._closed
         merged._closed[stages, :, np.arange(len(self.scales))] += at_seam.swapaxes(0, 1)
-        merged.stop = later.stop
+        merged.stop, merged._magnitude = later.stop, np.maximum(self._magnitude, later._magnitude)
         return merged
 
     def fluctuations(self, order: int = 1) -> Fluctuations:
@@ -155,7 +162,14 @@ class Windows:
             raise ValueError(f"points {self.start} to {self.stop} are not the first {length}")
         squares = self._closed[: stage + 1, :, :, order - 1].sum(axis=0).swapaxes(1, 2).reshape(-1, len(self.scales))
         points = np.maximum(length // self.scales * self.scales, 1)
-        return Fluctuations(self.scales, np.sqrt(np.maximum(squares[: self.series], 0) / points), order, length)
+        fluctuation = np.sqrt(np.maximum(squares[: self.series], 0) / points)
+        fluctuation[fluctuation < _ROUNDING * np.outer(self._magnitude, self.scales)] = 0
+        return Fluctuations(self.scales, fluctuation, order, length)
+
+
+def merge_each(earlier: list[Windows], later: list[Windows]) -> list[Windows]:
+    """`Windows.merge` for a task that measures several things at once."""
+    return [first.merge(second) for first, second in zip(earlier, later, strict=True)]
 
 
 def check_order(order: int) -> None:

@@ -1,0 +1,82 @@
+"""The memory analysis from end to end."""
+
+from numbers import Integral
+
+from chessdask.analyses.line_blocks import line_blocks
+from chessdask.analyses.memory.depths import hurst_by_depth
+from chessdask.analyses.memory.heaps import heaps
+from chessdask.analyses.memory.measurements import Measurements
+from chessdask.analyses.memory.own_memory import find_own_memory
+from chessdask.analyses.memory.ratings import hurst_by_rating
+from chessdask.analyses.memory.sections import sections
+from chessdask.analyses.memory.series import measure, store_series
+from chessdask.analyses.nulls import NULLS, null_blocks
+from chessdask.errors import ChessdaskError, NotEnoughDataError
+from chessdask.report import Result
+from chessdask.report.values import counted
+from chessdask.stats.assignments import Assignments
+from chessdask.stats.dfa import check_order
+from chessdask.store.games import Games
+from chessdask.store.line_counts import LineCounts, count_lines
+
+FEWEST_GAMES = 500
+MOST_ASSIGNMENTS = 100
+
+
+def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 10, seed: int = 0) -> Result:
+    """Measure long-range memory in the sequence of openings, and say whether turnover of players explains it.
+
+    depth:       plies in a line.
+    order:       of the polynomial that DFA removes, 1 or 2.
+    assignments: how many random series the Gaussian rule makes, and the uniform rule too.
+
+    `summary["hurst"]` has H by each rule, and `summary["own_memory"]["found"]` the decision. The tables are `hurst`,
+    `fluctuation`, `hurst_by_length`, `hurst_by_depth`, `hurst_by_rating` and `heaps`, and `arrays` holds the series.
+    Raises NotEnoughDataError for fewer than 500 fully dated games, or if all of them follow one line.
+    """
+    check_order(order)
+    if not isinstance(assignments, Integral) or not 2 <= assignments <= MOST_ASSIGNMENTS:
+        raise ChessdaskError(f"The number of assignments must be from 2 to {MOST_ASSIGNMENTS}, not {assignments!r}.")
+    counts = count_lines(games, depth, seed)
+    _check_enough(counts)
+
+    rules, played = Assignments(assignments, seed), line_blocks(games, depth, seed)
+    sequences = {"games": played} | {null: null_blocks(games, null, depth, seed) for null in NULLS}
+    measured = Measurements(
+        depth=depth,
+        order=order,
+        rules=rules,
+        sequences={name: measure(blocks, rules, NULLS.get(name, "as played")) for name, blocks in sequences.items()},
+        own_memory=find_own_memory(games, depth, order, seed),
+        by_depth=hurst_by_depth(games, depth, order, seed, FEWEST_GAMES),
+        by_rating=hurst_by_rating(played, sequences["within_player"], rules, order),
+        heaps=heaps(played, counts.histogram),
+    )
+    return Result(
+        name="memory",
+        title="Long-range memory",
+        summary=measured.summary(),
+        tables=measured.tables(),
+        sections=sections(measured),
+        stored_arrays=store_series(played, rules, games.scratch()),
+        parameters={"depth": depth, "order": order, "assignments": assignments},
+        seed=seed,
+        provenance=games.provenance,
+        games_used=counts.lines.games,
+        left_out=counts.lines.left_out,
+    )
+
+
+def _check_enough(counts: LineCounts) -> None:
+    plies = counted(counts.lines.depth, "ply", "plies")
+    if counts.lines.games < FEWEST_GAMES:
+        raise NotEnoughDataError(
+            f"Measuring memory takes at least {FEWEST_GAMES} games with a full date and {plies}, "
+            f"and there are {counts.lines.games}."
+        )
+    if counts.distinct == 1:
+        raise NotEnoughDataError(
+            f"Every game has the same first {plies}, so the series is constant. Try a greater depth."
+        )
+    if counts.distinct == counts.lines.games:
+        raise NotEnoughDataError(f"No two games share their first {plies}, so no line can recur. Try a smaller depth.")
