@@ -105,7 +105,7 @@ def _thin_ticks(axis: Axis) -> None:
     elif isinstance(locator, ticker.AutoLocator):
         axis.set_major_locator(ticker.MaxNLocator(_MOST_TICKS - 1, steps=[1, 2, 5, 10]))
     if isinstance(formatter, ticker.LogFormatter):
-        axis.set_major_formatter(ticker.FuncFormatter(_log_label))
+        axis.set_major_formatter(_LogLabels())
 
 
 class _LogTicks(ticker.Locator):
@@ -128,10 +128,22 @@ class _LogTicks(ticker.Locator):
         return logarithmic.nonsingular(v0, v1)
 
 
-def _log_label(value: float, _position: int) -> str:
-    if value <= 0 or 0.01 <= value < 10_000:
-        return f"{value:g}"
+class _LogLabels(ticker.Formatter):
+    """Plain numbers, or powers of ten throughout if any number would be long."""
+
+    def __call__(self, x: float, pos: int | None = None) -> str:
+        return self.format_ticks([x])[0]
+
+    def format_ticks(self, values: Sequence[float]) -> list[str]:
+        if all(value == 0 or 0.001 <= abs(value) <= 1000 for value in values):
+            return [f"{value:g}" for value in values]
+        return list(map(_as_power, values))
+
+
+def _as_power(value: float) -> str:
     leading, exponent = f"{value:.2e}".split("e")
+    if int(exponent) == 0:
+        return f"{value:g}"
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
     return power if float(leading) == 1 else f"{float(leading):g}·{power}"
 

@@ -10,7 +10,14 @@ import pandas as pd
 
 from chessdask.report.plots import Plot
 from chessdask.report.result import Result
-from chessdask.report.values import jsonable, readable
+from chessdask.report.values import counted, jsonable, readable
+
+_FATES = {
+    "stored": "stored",
+    "duplicates": "dropped as duplicates",
+    "filtered": "filtered out",
+    "rejected": "rejected as unreadable",
+}
 
 
 class _Column(NamedTuple):
@@ -39,7 +46,9 @@ def templates(package: str) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(readable=readable, image_url=_image_url, columns=_columns, facts=_facts)
+    environment.filters.update(
+        readable=readable, image_url=_image_url, columns=_columns, facts=_facts, about_data=_about_data
+    )
     return environment
 
 
@@ -53,6 +62,27 @@ def _columns(frame: pd.DataFrame) -> list[_Column]:
         _Column(str(name).replace("_", " "), [readable(cell) for cell in cells], pd.api.types.is_numeric_dtype(cells))
         for name, cells in frame.items()
     ]
+
+
+def _about_data(provenance: Mapping[str, Any]) -> dict[str, Any]:
+    """`Games.provenance` reworded for a reader. Other entries pass through."""
+    rest = {key: value for key, value in provenance.items() if key != "synthetic"}
+    about = {"sources": rest.pop("sources", None)}
+    if counts := rest.pop("counts", None):
+        fates = [f"{counts[key]:,} {fate}" for key, fate in _FATES.items() if counts[key]]
+        about["games"] = f"{counts['read']:,} read: {', '.join(fates)}."
+        if counts["flagged"]:
+            about["games"] += (
+                f" A defect, such as an illegal move or an impossible date, is flagged in "
+                f"{counted(counts['flagged'], 'stored game')}; `chessdask info` says where."
+            )
+    if "selection" in rest:
+        selection = dict(rest.pop("selection"))
+        if "rating" in selection:
+            low, high = selection["rating"]
+            selection["rating"] = f"{low:g} to {high:g}"
+        about["selection"] = selection or "all games"
+    return about | rest
 
 
 def _facts(values: Mapping[str, Any]) -> dict[str, str]:

@@ -9,6 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+_LONGEST_LIST = 12
+
 
 def jsonable(value: Any) -> Any:
     """The value in JSON's own types. NaN and infinities, which JSON lacks, become None."""
@@ -44,7 +46,10 @@ def readable(value: Any) -> str:
         return f"{round(value):,}"
     if isinstance(value, dict):
         return "; ".join(f"{key.replace('_', ' ')}: {readable(item)}" for key, item in value.items())
-    return ", ".join(map(readable, value)) if isinstance(value, list) else value
+    if isinstance(value, list):
+        rest = f" and {len(value) - _LONGEST_LIST:,} more" if len(value) > _LONGEST_LIST else ""
+        return ", ".join(map(readable, value[:_LONGEST_LIST])) + rest
+    return value
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -47,6 +47,14 @@ def test_a_study_opens_with_findings_then_data_and_says_why_it_skipped(visit):
     assert "A finding on games." in page.inner_text(page.get_attribute("#findings a", "href"))
 
 
+def test_the_data_is_accounted_for_in_words():
+    counts = {"read": 1200, "stored": 1190, "duplicates": 10, "filtered": 0, "rejected": 0, "flagged": 1}
+    provenance = {"counts": counts, "selection": {"rating": [1700, 1900]}, "sources": list(map(str, range(100)))}
+    page = example(provenance=provenance).html()
+    for words in ("1,200 read: 1,190 stored, 10 dropped as duplicates.", "in 1 stored game", "1700 to 1900", "88 more"):
+        assert words in page
+
+
 def test_users_text_is_shown_and_never_run(visit):
     result = example(label=AWKWARD)
     page = visit(result)

@@ -54,6 +54,12 @@ def test_a_few_games_give_a_report_without_made_up_numbers(tmp_path, moves):
     assert not any("nan" in section.finding.split() for section in result.sections)
 
 
+def test_the_finding_counts_the_lines_that_take_half_of_the_games(tmp_path):
+    popularity = {"e4": 6, "d4": 3, "c4": 3, "g3": 3, "b3": 3, "f4": 1, "a3": 1, "h3": 1}
+    games = make_dataset(tmp_path, moves=np.repeat(list(popularity), list(popularity.values())))
+    assert "At 1 ply, 3 of the 8 lines take half" in cd.tree(games).findings[1]
+
+
 def test_the_command_writes_every_table_and_figure(small_dataset, tmp_path):
     run = CliRunner().invoke(
         build_app(), ["tree", str(small_dataset), "-o", str(tmp_path), "--max-depth", "12", "--json"]

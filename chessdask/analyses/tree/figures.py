@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PAPER_EXPONENTS = {1: 1.10, 2: 1.29, 3: 1.47, 4: 1.59}
+STEEPEST_DRAWN = 5
 _DEPTH_LABEL = "depth d (plies)"
 _LINES_DRAWN = 12
 _LARGEST_DISC = 260  # square points, for a line that every game plays
@@ -72,7 +73,9 @@ def _draw_power_law(popularity: Tally, label: str, role: style.Role, ax: Axes) -
 
 
 def draw_exponents(tree: TreeStatistics, ax: Axes) -> None:
+    """The wild exponents of the last depths, where lines are hardly ever repeated, would flatten all the others."""
     fitted = tree.depths.dropna(subset="exponent")
+    fitted = fitted[fitted[["exponent", "mle_exponent"]].max(axis=1) < STEEPEST_DRAWN]
     depth = fitted["depth"]
     for label, value, error, role in (
         ("log-binned fit", fitted["exponent"], fitted["exponent_error"], "data"),

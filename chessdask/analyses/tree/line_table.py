@@ -32,7 +32,7 @@ class _Job(NamedTuple):
     file: Location
 
 
-def node_id(start: np.ndarray | int, depth: int) -> np.ndarray | int:
+def node_id(start: np.ndarray, depth: np.ndarray | int) -> np.ndarray:
     """A line's id: unique over all depths, the same for any partitioning, and rising in depth-first order."""
     return start * _DEPTHS_PER_PLACE + depth
 
@@ -78,7 +78,7 @@ def _level_tables(tree: RangeTree, job: _Job) -> Iterator[pa.Table]:
         for line in job.shared:
             if len(line.moves) == depth:
                 counts[:, 0 if line.start <= counts[0, 0] else -1] = line[1:]
-        parent_ids, ids = ids[parents], np.asarray(node_id(counts[0], depth))
+        parent_ids, ids = ids[parents], node_id(counts[0], depth)
         table = pa.table([np.full(len(ids), depth), ids, parent_ids, moves, text, *counts[1:]], schema=LINE_SCHEMA)
         ours = np.flatnonzero((counts[0] >= job.games.offset) & (counts[1] > 1))  # all, but perhaps for the two ends
         yield table.slice(ours[0] if len(ours) else 0, len(ours))

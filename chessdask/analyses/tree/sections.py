@@ -2,6 +2,7 @@
 
 from functools import cache, partial
 from itertools import groupby
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,11 +11,12 @@ from chessdask.analyses.tree import figures
 from chessdask.analyses.tree.explorer import numbered, render_explorer
 from chessdask.analyses.tree.statistics import SETTLED_BRANCHING, TreeStatistics
 from chessdask.report import Plot, Section
-from chessdask.report.values import counted
+from chessdask.report.values import counted, readable
+from chessdask.stats.tally import Tally
 
 FOCUS_DEPTH = 4  # the paper's
 _TABULATED_DEPTHS = (1, 2, 3, 4, 6, 8, 12, 16, 20, 30, 40, 60, 100)
-_PAPER = "Schaigorodsky, Perotti and Billoni (2016)"
+_PAPER = "Schaigorodsky et al. (2016)"
 
 
 def sections(tree: TreeStatistics, top_lines: pd.DataFrame) -> list[Section]:
@@ -52,13 +54,11 @@ def _popularity(tree: TreeStatistics) -> Section:
     fitted = tree.depths.dropna(subset="exponent")
     if fitted.empty:
         return Section(title, "The lines' popularities span too narrow a range to fit a power law.")
-    columns = {"exponent": "binned exponent", "exponent_error": "± binned", "r_squared": "R²"}
-    columns |= {"mle_exponent": "likelihood exponent", "mle_error": "± likelihood", "k_min": "smallest k fitted"}
-    rows = fitted[fitted["depth"].isin(_TABULATED_DEPTHS)].astype({"depth": str}).to_dict("records")
-    table = pd.DataFrame([*rows, {"depth": "pooled", **tree.pooled_fits}])[["depth", *columns]].rename(columns=columns)
+    rows = fitted[fitted["depth"].isin(_TABULATED_DEPTHS)].to_dict("records")
+    table = pd.DataFrame(map(_exponent_row, [*rows, {"depth": "pooled", **tree.pooled_fits}]))
     return Section(
         title,
-        f"{_exponent_by_depth(fitted)} {_pooled_exponent(tree)}",
+        f"{_exponent_by_depth(tree, fitted)} {_pooled_exponent(tree)}",
         notes=[
             "P(k) is the share of lines that were played k times, and its exponent says how fast that falls with k. "
             "The binned fit is the paper's: a straight line through bins that double in width, with the slope's "
@@ -75,20 +75,47 @@ def _popularity(tree: TreeStatistics) -> Section:
             ),
             Plot("pooled_popularity", "Popularity of the lines of all depths.", partial(figures.draw_pooled, tree)),
             Plot(
-                "exponents", "The exponent at each depth, ± one standard error.", partial(figures.draw_exponents, tree)
+                "exponents",
+                f"The exponent ± one standard error, at each depth where it is below {figures.STEEPEST_DRAWN}.",
+                partial(figures.draw_exponents, tree),
             ),
         ],
         tables={"Exponents at some depths": table},
     )
 
 
-def _exponent_by_depth(fitted: pd.DataFrame) -> str:
+def _exponent_row(fits: dict[str, Any]) -> dict[str, Any]:
+    return {
+        "depth": str(fits["depth"]),
+        "binned fit": _with_error(fits["exponent"], fits["exponent_error"]),
+        "R²": fits["r_squared"],
+        "likelihood fit": _with_error(fits["mle_exponent"], fits["mle_error"]),
+        "from k": fits["k_min"],
+    }
+
+
+def _with_error(value: float, error: float) -> str:
+    decimals = 3 if error < 0.01 else 2
+    return readable(None) if np.isnan(value) else f"{value:.{decimals}f} ± {max(error, 0.001):.{decimals}f}"
+
+
+def _lines_holding_half(popularity: Tally) -> int:
+    """The fewest lines that together have half of the games."""
+    games, lines = popularity.values[::-1], popularity.counts[::-1]
+    games_so_far = np.cumsum(games * lines)
+    last = np.searchsorted(games_so_far, games_so_far[-1] / 2)
+    return int(lines[: last + 1].sum() - (games_so_far[last] - games_so_far[-1] / 2) // games[last])
+
+
+def _exponent_by_depth(tree: TreeStatistics, fitted: pd.DataFrame) -> str:
     row = fitted.loc[(fitted["depth"] - FOCUS_DEPTH).abs().idxmin()]
     published = figures.PAPER_EXPONENTS.get(row["depth"])
-    in_paper = f"; the paper found {published:.2f}" if published else ""
+    in_paper = f"; {_PAPER} found {published:.2f}" if published else ""
+    half = _lines_holding_half(tree.strata[row["depth"]].popularity)
     return (
-        f"At {_plies(row['depth'])}, the share of lines played k times falls as a power of k with exponent "
-        f"{row['exponent']:.2f} ± {row['exponent_error']:.2f} (R² = {row['r_squared']:.3f}{in_paper})."
+        f"At {_plies(row['depth'])}, {half:,} of the {row['lines']:,} lines take half of the games. A power law for the "
+        f"share of lines played k times has exponent {_with_error(row['exponent'], row['exponent_error'])} "
+        f"(R² = {row['r_squared']:.3f}){in_paper}."
     )
 
 
@@ -98,7 +125,7 @@ def _pooled_exponent(tree: TreeStatistics) -> str:
         return "There are too few lines for a likelihood fit."
     return (
         f"Over all depths together, the likelihood fit from k = {fits['k_min']:,.0f} gives "
-        f"{fits['mle_exponent']:.2f} ± {max(fits['mle_error'], 0.01):.2f}, where Zipf's law has 2."
+        f"{_with_error(fits['mle_exponent'], fits['mle_error'])}, where Zipf's law has 2."
     )
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.tree.census import Line, Stratum
-from chessdask.analyses.tree.line_table import COUNTS, LINE_SCHEMA, node_id
+from chessdask.analyses.tree.line_table import COUNTS, node_id
 from chessdask.stats.power_law import fit_binned, fit_likelihood, power_law_against_exponential
 from chessdask.stats.regression import fit_line
 from chessdask.stats.tally import Tally
@@ -102,12 +102,13 @@ def fit_two_regimes(depths: np.ndarray, variances: np.ndarray) -> list[Regime]:
 
 def top_lines_table(lines: Sequence[Line], sans: Sequence[Sequence[str]], games_by_depth: np.ndarray) -> pd.DataFrame:
     """Lines in the columns of the table of all lines, less `parent`, with their rank and share at their depth."""
-    rows = [
-        (len(san), node_id(line.start, len(san)), san[-1], " ".join(san), *(getattr(line, name) for name in COUNTS))
-        for line, san in zip(lines, sans, strict=True)
-    ]
-    names = [name for name in LINE_SCHEMA.names if name != "parent"]
-    table = pd.DataFrame(rows, columns=names).astype({name: str if name in ("move", "san") else int for name in names})
+    depths = np.array([len(line.moves) for line in lines], np.int64)
+    starts, *counts = np.array([line[1:] for line in lines], np.int64).reshape(-1, 1 + len(COUNTS)).T
+    names = {"move": [san[-1] for san in sans], "san": [" ".join(san) for san in sans]}
+    table = pd.DataFrame(
+        {"depth": depths, "id": node_id(starts, depths), **names, **dict(zip(COUNTS, counts, strict=True))}
+    )
+    table = table.astype(dict.fromkeys(names, str))
     table.insert(1, "rank", table.groupby("depth").cumcount() + 1)
     return table.assign(share=table["games"] / games_by_depth[table["depth"] - 1])
 
@@ -129,6 +130,7 @@ def _depth_row(depth: int, stratum: Stratum) -> dict[str, Any]:
         "branch_z": contest.z,
         "branch_rate": contest.rate,
         "branch_exponent": contest.exponent,
+        **_straightness(continuing(branches)),
         **_exponents(popularity),
     }
 
@@ -142,6 +144,15 @@ def _mean_and_variance(tally: Tally) -> tuple[float, float]:
 
 def _verdict(z: float) -> str:
     return "power law" if z > DECISIVE_Z else "exponential" if z < -DECISIVE_Z else "undecided"
+
+
+def _straightness(branches: Tally) -> dict[str, float]:
+    """The least-squares view of the same contest: which axes make the distribution straighter."""
+    logs = np.log(branches.counts)
+    return {
+        "exponential_r_squared": fit_line(branches.values, logs).r_squared,
+        "power_law_r_squared": fit_line(np.log(branches.values), logs).r_squared,
+    }
 
 
 def _exponents(popularity: Tally) -> dict[str, float]:
