@@ -12,7 +12,7 @@ from chessdask.cli.options import Out, ResultOptions
 def demo(
     options: ResultOptions,
     out: Out = "chessdask-demo",
-    games: Annotated[int, Option(min=1, metavar="N", help="How many games to make.")] = 100_000,
+    games: Annotated[int, Option(metavar="N", help="How many games to make, at least 20,000.")] = 100_000,
 ) -> None:
     """Make synthetic games and study them.
 

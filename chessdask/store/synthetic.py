@@ -30,6 +30,10 @@ def synthetic_games(
     winner_effect=0.3: the log-odds of winning are this much higher after a win than after a loss, within a session.
     """
     plan = Plan(games, default_players(games) if players is None else players, seed, Effects(**effects))
+    return write_games(plan, dataset)
+
+
+def write_games(plan: Plan, dataset: str | os.PathLike[str]) -> Games:
     return write_dataset(make_table, plan.batches(), dataset, source_name(plan))
 
 

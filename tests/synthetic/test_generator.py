@@ -9,7 +9,7 @@ import pytest
 import chessdask as cd
 from chessdask.models.synthetic import plan as planning
 from chessdask.models.synthetic.plan import Effects, Plan
-from chessdask.models.synthetic.players import NAME_PREFIX, is_bursty
+from chessdask.models.synthetic.players import is_bursty, number_of
 from chessdask.models.synthetic.table import make_table
 from chessdask.pgn.notation import line_san
 
@@ -130,9 +130,9 @@ def test_bursty_players_alone_play_their_favourite_line_in_spells():
     for name, games in frame_of(plan).groupby("white", observed=True):
         if len(games) >= 300:
             on_pet = games.line == games.line.mode()[0]
-            rows.append((int(name.removeprefix(NAME_PREFIX)), on_pet.astype(float).autocorr()))
+            rows.append((name, on_pet.astype(float).autocorr()))
     players, persistence = map(np.array, zip(*rows, strict=True))
-    bursty = is_bursty(plan, players)
+    bursty = is_bursty(plan, number_of(players))
     assert 0.3 < bursty.mean() < 0.7
     assert np.median(persistence[bursty]) > 0.6
     assert np.abs(persistence[~bursty]).max() < 0.2

@@ -1,18 +1,25 @@
 """The lasting traits of a player, which follow from the seed and the player's number alone."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.models.synthetic.plan import Plan
 
-NAME_PREFIX = "Player"
+_NAME_PREFIX = "Player"
 _MEAN_SKILL, _SKILL_SD = 1750, 220
 _ACTIVITY_LOG_SD = 0.8
 
 
 def names(players: np.ndarray) -> pa.Array:
-    return pc.binary_join_element_wise(NAME_PREFIX, pa.array(players).cast(pa.string()), "")
+    return pc.binary_join_element_wise(_NAME_PREFIX, pa.array(players).cast(pa.string()), "")
+
+
+def number_of(names: Iterable[str]) -> np.ndarray:
+    """The inverse of `names`."""
+    return np.array([int(name.removeprefix(_NAME_PREFIX)) for name in names], np.int64)
 
 
 def skill(plan: Plan, players: np.ndarray) -> np.ndarray:

@@ -1,0 +1,95 @@
+"""Each effect that was planted in synthetic games, beside what its analysis found."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from chessdask.models.synthetic.plan import Plan
+from chessdask.models.synthetic.players import is_bursty, number_of
+from chessdask.report import Result, Section
+
+_JUDGED = ("planted", "called", "rightly", "tested")
+
+
+class Comparison(NamedTuple):
+    name: str
+    summary: dict[str, Any]  # the `planted` and `recovered` values, and whether the analysis `found` an effect
+    section: Section
+
+
+def compare(plan: Plan, parts: Sequence[Result]) -> list[Comparison]:
+    """One comparison for each effect whose analyses ran."""
+    ran = {part.name: part for part in parts if not part.skipped}
+    return [make(plan, *map(ran.get, needs)) for make, needs in _ANALYSES_NEEDED.items() if ran.keys() >= set(needs)]
+
+
+def _memory(plan: Plan, memory: Result, growth: Result) -> Comparison:
+    effects, own, tau_c = plan.effects, memory.summary["own_memory"], growth.summary["tau_c"]
+    low, high = growth.summary["tau_c_interval"]
+    fitted = "no finite τc" if tau_c is None else f"τc = {tau_c:.0f}"
+    interval = f" (95% interval {low:.0f} to {high:.0f})" if tau_c and high else ""
+    section = Section(
+        "Planted memory",
+        f"Planted: openings are copied from earlier games with τc = {effects.tau_c:g}. Recovered: {fitted}{interval}, "
+        f"and memory beyond the turnover of players is {_found(own['found'])} (H = {own['hurst']:.3f}, against "
+        f"{own['null_hurst']:.3f} ± {own['null_sd']:.3f} without it).",
+        notes=[
+            f"{effects.memory:.0%} of the common stream of openings copies the game x places back, with weight "
+            "1 / (τc + x). The fit takes every repeat for such a copy, so it can miss the planted value by more than "
+            "its interval: fresh choices and fixed repertoires lengthen τc, and players' spells shorten it."
+        ],
+    )
+    return Comparison("memory", {"planted": effects.tau_c, "recovered": tau_c, "found": own["found"]}, section)
+
+
+def _bursts(plan: Plan, bursts: Result) -> Comparison:
+    players = bursts.tables["players"][["player", "own_p_value", "own_bursty"]].dropna()
+    counts = players.map_partitions(partial(_judge, plan), meta=dict.fromkeys(_JUDGED, bool)).sum().compute()
+    planted, called, rightly, tested = (int(counts[name]) for name in _JUDGED)
+    section = Section(
+        "Planted bursts",
+        f"Planted: {planted:,} of the {tested:,} players with enough games to test choose an opening in spells. "
+        f"Recovered: {called:,} are called bursty, {rightly:,} of them rightly.",
+        notes=[
+            f"Each player is bursty with a chance of {plan.effects.bursty_share:.0%}. A spell adds games on the "
+            "favourite line, so bursty players more often have enough to be tested. The others follow the fashions "
+            "of the common stream, which can make a few of them look bursty."
+        ],
+    )
+    summary = {"planted": planted, "recovered": called, "rightly": rightly, "tested": tested, "found": rightly > 0}
+    return Comparison("bursts", summary, section)
+
+
+def _judge(plan: Plan, players: pd.DataFrame) -> pd.DataFrame:
+    planted, called = is_bursty(plan, number_of(players["player"])), players["own_bursty"].to_numpy(bool)
+    return pd.DataFrame(dict(zip(_JUDGED, (planted, called, planted & called, True), strict=True)))
+
+
+def _winner_effect(plan: Plan, winner_loser: Result) -> Comparison:
+    fit, planted = winner_loser.summary, plan.effects.winner_effect
+    low, high = fit["interval"]
+    section = Section(
+        "Planted winner effect",
+        f"Planted: the log-odds of winning are {planted:g} higher after a win than after a loss. Recovered: "
+        f"{fit['effect']:.2f} (95% interval {low:.2f} to {high:.2f}) in the largest rating pool, and the effect is "
+        f"{_found(fit['effect_found'])}.",
+        notes=[
+            "A win also raises the player's rating, which hides a little of the effect. The contrast between the last "
+            f"game and the one before is free of that: {fit['lag_contrast']:.2f} ± {fit['lag_contrast_se']:.2f}."
+        ],
+    )
+    summary = {"planted": planted, "recovered": fit["effect"], "found": fit["effect_found"]}
+    return Comparison("winner_effect", summary, section)
+
+
+def _found(is_found: bool) -> str:
+    return "detected" if is_found else "not detected"
+
+
+_ANALYSES_NEEDED: dict[Callable[..., Comparison], tuple[str, ...]] = {
+    _memory: ("memory", "growth"),
+    _bursts: ("bursts",),
+    _winner_effect: ("winner_loser",),
+}
