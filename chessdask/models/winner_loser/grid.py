@@ -42,9 +42,9 @@ class Grid:
                 return grid
         raise NotEnoughDataError("The fit cannot be trusted: the spread of the players' effects could not be located.")
 
-    def propose(self, size: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+    def propose(self, size: int, temperature: float, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Draws of the scales, and their log importance weights, which still lack the likelihood."""
-        chance = (1 - _UNIFORM_SHARE) * self.mass + _UNIFORM_SHARE / len(self.mass)
+        chance = (1 - _UNIFORM_SHARE) * normalised(self._log_density / temperature) + _UNIFORM_SHARE / len(self.mass)
         cell = rng.choice(len(chance), size, p=chance)
         scales = self._scales_at(self._positions[cell] + rng.random((size, 3)))
         return scales, _log_prior(scales) - np.log(chance[cell])

@@ -6,7 +6,7 @@
 The coefficients (mu_alpha, mu_beta, gamma) and the scales (tau_alpha, tau_beta, rho) are the global parameters.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from typing import Any
@@ -52,6 +52,15 @@ class PlayerGames:
             win=np.array(win, np.float64),
             design=np.array([np.ones(len(player)), history, *covariates], np.float64),
         )
+
+    def split(self, most_players: int) -> Iterator["PlayerGames"]:
+        """Smaller blocks, in order, of at least one player each."""
+        most_players = max(1, most_players)
+        for first in range(0, len(self.players), most_players):
+            offsets = self.offsets[first : first + most_players + 1]
+            rows = slice(offsets[0], offsets[-1])
+            players = self.players[first : first + most_players]
+            yield PlayerGames(players, offsets - offsets[0], self.win[rows], self.design[:, rows].copy())
 
 
 # One pass: `blocks(chunk, merge)` applies `chunk` to every block and merges the results two at a time.

@@ -1,6 +1,7 @@
 """Each player's own alpha and beta, worked out a block at a time from the draws of the global parameters."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from scipy.special import ndtri
@@ -21,6 +22,11 @@ _SUMMARY_DRAWS, _FEWEST_SUMMARY_DRAWS = 2_000_000, 200
 _SKEWED_VARIANCE, _CANDIDATES = 0.15, 16
 
 
+def win_change(beta: Any) -> Any:
+    """logistic(beta) - 1/2: about the chance of winning an even game after a win, less that after a loss."""
+    return np.tanh(beta / 2) / 2
+
+
 def player_means(block: PlayerGames, centre: Point) -> np.ndarray:
     """The mean of (alpha, beta) for each player, [player, 2], with the global parameters fixed at `centre`."""
     given = Quadratics.of(block, centre).given(np.arange(len(block.players)), centre[None])
@@ -36,15 +42,12 @@ def player_draws(block: PlayerGames, posterior: Posterior) -> np.ndarray:
 
 
 def player_summaries(block: PlayerGames, posterior: Posterior) -> dict[str, np.ndarray]:
-    """Columns `player`, `games`, `wins`, and the mean, sd and `QUANTILES` of `alpha`, `beta` and `win_change`.
-
-    `win_change` is logistic(beta) - 1/2: the chance of winning an even game after a win, less that after a loss.
-    """
+    """Columns `player`, `games`, `wins`, and the mean, sd and `QUANTILES` of `alpha`, `beta` and `win_change`."""
     points = posterior.points[: max(_FEWEST_SUMMARY_DRAWS, _SUMMARY_DRAWS // posterior.players)]
     table = np.empty((len(_QUANTITIES), len(_STATISTICS), len(block.players)))
     for members, draws in _draw_batches(block, posterior, points):
         draws.sort()
-        for number, ordered in enumerate([*draws, np.tanh(draws[1] / 2) / 2]):
+        for number, ordered in enumerate([*draws, win_change(draws[1])]):
             table[number][:, members] = [ordered.mean(axis=1), ordered.std(axis=1), *_quantiles(ordered)]
     names = [f"{quantity}_{statistic}" for quantity in _QUANTITIES for statistic in _STATISTICS]
     wins = np.diff(np.append(0, block.win.cumsum())[block.offsets]).astype(np.int64)

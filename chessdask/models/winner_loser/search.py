@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from chessdask.models.winner_loser.surrogate import Surrogate
 FEWEST_OF_EACH_RESULT = 10
 _FIRST_SCALES = np.array([0.2, 0.2, 0.0])
 _PASSES = 25
+_FINAL_CELLS = 18
 _SETTLED = 0.5  # the largest last move of any parameter, in posterior standard deviations
 # Errors from binning cancel among many players. Few players are binned so finely that there are none.
 _FEW_PLAYERS, _FINE_BINS, _COARSE_BINS = 200, 0.01, 0.3
@@ -21,10 +23,10 @@ _FEW_PLAYERS, _FINE_BINS, _COARSE_BINS = 200, 0.01, 0.3
 
 @dataclass(frozen=True)
 class Located:
-    """A surrogate centred on its own posterior, a box that holds the scales, and the moments found."""
+    """A surrogate centred on its own posterior, a fine grid over the scales, and the moments found."""
 
     surrogate: Surrogate
-    box: np.ndarray
+    grid: Grid
     estimate: Estimate
 
 
@@ -50,14 +52,22 @@ def locate(blocks: Blocks, model: Model, start: Point | None) -> Located:
         grid = Grid.around_posterior(surrogate, box)
         mean, sd = _moments(grid)
         move = np.abs(mean - np.append(centre.coefficients[free], centre.scales)) / sd
-        centre, box = Point(surrogate.coefficients(mean[:-3]), mean[-3:]), grid.box
         wanted_width = _FINE_BINS if sketch.players <= _FEW_PLAYERS else _COARSE_BINS
         if move.max() < _SETTLED and bin_width == wanted_width:
-            names = [name for name, is_free in zip(model.coefficients, free, strict=True) if is_free] + [*SCALES]
-            means, sds = (dict(zip(names, values.tolist(), strict=True)) for values in (mean, sd))
-            return Located(surrogate, box, Estimate(means, sds, centre, sketch.players, sketch.games))
-        bin_width = wanted_width
+            return _located(model, sketch, surrogate, Grid(surrogate, grid.box, _FINAL_CELLS))
+        centre, box, bin_width = _point(surrogate, mean), grid.box, wanted_width
     raise NotEnoughDataError("The fit did not settle: a covariate may predict the results perfectly.")
+
+
+def _located(model: Model, sketch: Sketch, surrogate: Surrogate, grid: Grid) -> Located:
+    names = [*compress(model.coefficients, surrogate.free), *SCALES]
+    mean, sd = _moments(grid)
+    means, sds = (dict(zip(names, values.tolist(), strict=True)) for values in (mean, sd))
+    return Located(surrogate, grid, Estimate(means, sds, _point(surrogate, mean), sketch.players, sketch.games))
+
+
+def _point(surrogate: Surrogate, values: np.ndarray) -> Point:
+    return Point(surrogate.coefficients(values[:-3]), values[-3:])
 
 
 def _require_enough(sketch: Sketch) -> None:
