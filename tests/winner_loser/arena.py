@@ -10,7 +10,7 @@ from tests.datasets import make_dataset
 
 @dataclass
 class Arena:
-    """A winner plays the next game of a session `effect` log odds better than a loser. Skill and drift are Elo points."""
+    """A winner plays a session's next game `effect` log odds better than a loser. Drift is in Elo points a game."""
 
     players: int = 200
     rounds: int = 100

@@ -14,6 +14,7 @@ from chessdask.analyses.winner_loser.fits import Fit, fit_sample
 from chessdask.analyses.winner_loser.fitting import parameter_rows, write_draws
 from chessdask.analyses.winner_loser.settings import Settings
 from chessdask.analyses.winner_loser.sides import Samples, draw_samples
+from chessdask.analyses.zarr_groups import consolidate
 from chessdask.engine.scratch import Scratch
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.report import Arrays, LargeTable, Result
@@ -154,6 +155,7 @@ def _store_draws(fits: list[Fit], scratch: Scratch) -> tuple[Arrays, list[dict[s
         group = f"fit_{number}" if number > 1 else ""
         write_draws(url, fit.posterior, group, fit.sample.labels)
         summaries.append(fit.summary | {"zarr_group": group})
+    consolidate(url)
     return Arrays(url, scratch), summaries
 
 

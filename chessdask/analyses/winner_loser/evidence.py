@@ -11,16 +11,12 @@ from chessdask.analyses.winner_loser.samples import Sample, as_careers
 from chessdask.analyses.winner_loser.settings import Settings
 from chessdask.engine.sorted_buckets import SavedArrays
 from chessdask.engine.tasks import fold
-from chessdask.models.streaks.contrast import LagContrast
+from chessdask.models.streaks.contrast import Contrast, LagSums
 from chessdask.models.streaks.history import WIN, form
 from chessdask.models.streaks.nulls import Null, NullBand, Slope, form_slope, logistic, null_band, replay_nulls
 from chessdask.models.winner_loser import Posterior
 
-Z_95 = 1.96
-
 _DRIFT_SHARES = np.array([0, 0.3, 0.6, 1])  # of the largest drift
-# A rating's error fades a little from one game to the next, which leaves a contrast this large with no effect at all.
-_LARGEST_NULL_CONTRAST = 0.002
 _VERDICTS = {1: "winner/loser effect", -1: "reverse effect", 0: "no effect found"}
 
 
@@ -40,22 +36,15 @@ class Evidence:
     effect: Effect
     nulls: list[Null]
     band: NullBand
-    contrast: float
-    contrast_error: float
-    contrast_games: int
+    contrast: Contrast
 
     @property
     def band_direction(self) -> int:
         return int(self.effect.low > self.band.high) - int(self.effect.high < self.band.low)
 
     @property
-    def contrast_direction(self) -> int:
-        clear = abs(self.contrast) - Z_95 * self.contrast_error > _LARGEST_NULL_CONTRAST
-        return int(np.sign(self.contrast)) if clear else 0
-
-    @property
     def direction(self) -> int:
-        return self.band_direction if self.band_direction == self.contrast_direction else 0
+        return self.band_direction if self.band_direction == self.contrast.direction else 0
 
     @property
     def verdict(self) -> str:
@@ -66,7 +55,7 @@ class Evidence:
 class _Sums:
     nulls: list[Null]
     form: Slope
-    contrast: LagContrast
+    contrast: LagSums
 
     def __add__(self, other: "_Sums") -> "_Sums":
         nulls = list(map(operator.add, self.nulls, other.nulls))
@@ -78,8 +67,7 @@ def weigh_evidence(sample: Sample, posterior: Posterior, effect: Effect) -> Evid
     means = {name: float(draws.mean()) for name, draws in posterior.draws.items()}
     sides = [piece.sides for piece in sample.pieces]
     sums = fold(partial(_sum_piece, sample.settings, means), sides, operator.add, f"Replaying {sample.name}")
-    contrast, error = sums.contrast.estimate()
-    return Evidence(effect, sums.nulls, null_band(sums.nulls, sums.form), contrast, error, sums.contrast.games)
+    return Evidence(effect, sums.nulls, null_band(sums.nulls, sums.form), sums.contrast.estimate())
 
 
 def _sum_piece(settings: Settings, means: dict[str, float], sides: SavedArrays) -> _Sums:
@@ -89,5 +77,5 @@ def _sum_piece(settings: Settings, means: dict[str, float], sides: SavedArrays) 
     return _Sums(
         replay_nulls(games, settings.max_drift * _DRIFT_SHARES, settings.history, settings.paper, settings.seed),
         form_slope(games, form(games.careers), games.careers.score / WIN, expected),
-        LagContrast.of(games, expected),
+        LagSums.of(games, expected),
     )

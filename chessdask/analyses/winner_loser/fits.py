@@ -45,9 +45,10 @@ class Fit:
             "null_band": [evidence.band.low, evidence.band.high],
             "plausible_drift": evidence.band.drift,
             "beyond_null_band": evidence.band_direction != 0,
-            "lag_contrast": evidence.contrast,
-            "lag_contrast_se": evidence.contrast_error,
-            "lag_contrast_games": evidence.contrast_games,
+            "lag_contrast": evidence.contrast.value,
+            "lag_contrast_se": evidence.contrast.error,
+            "lag_2_slope": evidence.contrast.older_slope,
+            "lag_contrast_games": evidence.contrast.games,
             "effect_found": evidence.direction != 0,
             "verdict": evidence.verdict,
         }

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
-from chessdask.analyses.winner_loser.evidence import Z_95
 from chessdask.analyses.winner_loser.fits import Fit, effect_of
+from chessdask.models.streaks.contrast import Z_95
 from chessdask.models.winner_loser import win_change
 from chessdask.report import Plot, Section, style
 from chessdask.report.values import counted
@@ -113,11 +113,11 @@ def _finding(fit: Fit) -> str:
         1: "results tend to repeat (a winner/loser effect)",
         -1: "results tend to alternate (a reverse effect)",
         0: "no effect is established"
-        if evidence.band_direction or evidence.contrast_direction
+        if evidence.band_direction or evidence.contrast.direction
         else "no effect is found",
     }[evidence.direction]
-    contrast = f"the lag contrast is {evidence.contrast:+.3f} ± {Z_95 * evidence.contrast_error:.3f}"
-    if math.isnan(evidence.contrast):
+    contrast = f"the lag contrast is {evidence.contrast.value:+.3f} ± {Z_95 * evidence.contrast.error:.3f}"
+    if math.isnan(evidence.contrast.value):
         contrast = "too few sessions are long enough for a lag contrast"
     return (
         f"In {fit.sample.name} ({who}, {counted(fit.posterior.games, 'game')}) {verdict}: winning rather than losing "
@@ -136,8 +136,8 @@ def _table_row(fit: Fit) -> dict[str, object]:
         "effect": f"{evidence.effect.mean:+.3f}",
         "95% interval": f"{evidence.effect.low:+.3f} to {evidence.effect.high:+.3f}",
         "null band": f"{evidence.band.low:+.3f} to {evidence.band.high:+.3f}",
-        "lag contrast": evidence.contrast,
-        "its standard error": evidence.contrast_error,
+        "lag contrast": evidence.contrast.value,
+        "its standard error": evidence.contrast.error,
         "verdict": evidence.verdict,
         "effective draws": round(fit.posterior.effective_draws),
         "Pareto k": fit.posterior.pareto_k,
@@ -151,7 +151,7 @@ def _draw_effects(fits: list[Fit], ax: Axes) -> None:
     ax.barh(heights, high - low, 0.7, low, label="no effect", **style.band("null", alpha=0.3, **edge))
     ax.use_sticky_edges = False
     figures.draw_intervals(pd.DataFrame([each.effect for each in evidence]), heights - 0.15, ax, "data", "effect")
-    contrast, reach = np.array([(each.contrast, Z_95 * each.contrast_error) for each in evidence]).T
+    contrast, reach = np.array([(each.contrast.value, Z_95 * each.contrast.error) for each in evidence]).T
     contrasts = {"mean": contrast, "low": contrast - reach, "high": contrast + reach}
     figures.draw_intervals(contrasts, heights + 0.15, ax, "model", "lag contrast")
     figures.label_rows([fit.sample.name for fit in fits], figures.LOG_ODDS, ax, legend=True)

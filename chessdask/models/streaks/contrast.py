@@ -5,16 +5,37 @@ Rating updates and slow changes of skill bear on both results alike and cancel; 
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from chessdask.models.streaks.history import DRAW, WIN, RatedCareers
 
+Z_95 = 1.96
+
 _FEWEST_GAMES = 50
+# The cancelling is not exact, because a rating's error fades from one game to the next. What that can leave is a share
+# of the older result's slope, and a little more where the biases in that slope offset each other.
+_FADING_SHARE, _FADING_FLOOR = 0.1, 0.002
+
+
+class Contrast(NamedTuple):
+    """The contrast, its standard error and the slope of the result before last, in log odds; NaN with too few games."""
+
+    value: float
+    error: float
+    older_slope: float
+    games: int
+
+    @property
+    def direction(self) -> int:
+        """The contrast's sign if its 95% interval lies beyond what fading alone could give, and otherwise 0."""
+        clear = abs(self.value) - Z_95 * self.error > _FADING_FLOOR + _FADING_SHARE * abs(self.older_slope)
+        return int(np.sign(self.value)) if clear else 0
 
 
 @dataclass(frozen=True)
-class LagContrast:
+class LagSums:
     """Mergeable sums for one Newton step of a logistic regression whose last coefficient is the contrast."""
 
     games: int
@@ -22,7 +43,7 @@ class LagContrast:
     information: np.ndarray
 
     @classmethod
-    def of(cls, games: RatedCareers, expected: np.ndarray) -> "LagContrast":
+    def of(cls, games: RatedCareers, expected: np.ndarray) -> "LagSums":
         """`expected` is each game's chance from colour and ratings, which is close enough for one step to suffice.
 
         Only games against someone who was neither of the last two opponents count, because that opponent's form would
@@ -35,12 +56,12 @@ class LagContrast:
         design = np.array([*baseline, (last + before - 1) / 2, (last - before) / 2])
         return cls(len(rows), design @ (score[rows] / WIN - chance), design * (chance * (1 - chance)) @ design.T)
 
-    def __add__(self, other: "LagContrast") -> "LagContrast":
-        return LagContrast(self.games + other.games, self.score + other.score, self.information + other.information)
+    def __add__(self, other: "LagSums") -> "LagSums":
+        return LagSums(self.games + other.games, self.score + other.score, self.information + other.information)
 
-    def estimate(self) -> tuple[float, float]:
-        """The contrast in log odds and its standard error; NaN with too few games."""
+    def estimate(self) -> Contrast:
         if self.games < _FEWEST_GAMES or not self.information[-1, -1]:
-            return math.nan, math.nan
+            return Contrast(math.nan, math.nan, math.nan, self.games)
         covariance = np.linalg.pinv(self.information, hermitian=True)  # colour or ratings may never vary
-        return float(covariance[-1] @ self.score), math.sqrt(covariance[-1, -1])
+        total, difference = (covariance[-2:] @ self.score).tolist()
+        return Contrast(difference, math.sqrt(covariance[-1, -1]), (total - difference) / 2, self.games)

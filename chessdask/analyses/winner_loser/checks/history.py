@@ -37,7 +37,7 @@ def check_history(fits: list[Fit]) -> Checked:
         )
         for name, rows in table.groupby("parameter", sort=False)
     ]
-    note = "Drifting skill inflates the effect more the longer the history, so a rise with n need not be momentum."
+    note = "Rating updates and drifting skill bias the effect about n times as much, so a trend with n shows no cause."
     finding = f"In {fits[0].sample.name} the mean effect, with its posterior standard deviation, is {listed} games."
     section = Section("Check: the length of history", finding, [note], plots, headline=False)
     summary = effects[["pool", "cohort", "history", "mean", "sd"]].to_dict("records")

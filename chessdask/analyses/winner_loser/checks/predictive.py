@@ -74,32 +74,24 @@ class _Forecast:
 def _predicted_paths(fit: Fit) -> list[pd.DataFrame]:
     settings, model = fit.sample.settings, fit.sample.model
     rated = {player: take(sides, sides["rated"]) for player, sides in fit.sample.last_games(2 * _HELD_OUT).items()}
-    firsts = {
-        player: len(sides["rated"]) // 2 for player, sides in rated.items() if len(sides["rated"]) >= _FEWEST_GAMES
-    }
+    lengths = {player: len(sides["rated"]) for player, sides in rated.items()}
+    firsts = {player: length // 2 for player, length in lengths.items() if length >= _FEWEST_GAMES}
     if not firsts:
         return []
     training = joined((take(rated[player], slice(first)) for player, first in firsts.items()), settings)
     block = as_block(model, settings.history, take(training, is_outcome(training)))
     posterior = winner_loser.fit(winner_loser.in_memory(block), model, _PATHS, settings.seed)
-    forecasts = [
-        _Forecast(
-            fit.names[player], rated[player], firsts[player], posterior.draws | dict(alpha=alpha, beta=beta), settings
-        )
-        for player, alpha, beta in zip(
-            block.players.tolist(), *winner_loser.player_draws(block, posterior), strict=True
-        )
-    ]
-    tasks = [dask.delayed(partial(_predict, forecast), pure=False)() for forecast in forecasts]
+    tasks = []
+    for player, alpha, beta in zip(block.players, *winner_loser.player_draws(block, posterior), strict=True):
+        draws = posterior.draws | {"alpha": alpha, "beta": beta}
+        forecast = _Forecast(fit.names[player], rated[player], firsts[player], draws, settings)
+        tasks.append(dask.delayed(partial(_predict, forecast), pure=False)())
     return run_delayed(tasks, f"Predicting ratings in {fit.sample.name}")
 
 
 def _predict(forecast: _Forecast) -> pd.DataFrame:
-    draws, window, held_out = (
-        forecast.draws,
-        forecast.settings.history,
-        take(forecast.sides, slice(forecast.first, None)),
-    )
+    draws, window = forecast.draws, forecast.settings.history
+    held_out = take(forecast.sides, slice(forecast.first, None))
     known = [name for name in ("gamma1", "gamma_opponent") if name in draws]
     rest = np.outer(draws["alpha"], np.ones(len(held_out["score"])))
     rest += sum(np.outer(draws[name], covariate(name, window, held_out)) for name in known)

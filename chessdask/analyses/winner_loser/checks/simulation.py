@@ -80,7 +80,7 @@ def _run_trial(settings: Settings, trial: _Trial) -> pd.DataFrame:
 def _plots(first: pd.DataFrame, effect: float) -> list[Plot]:
     marks = ("truth", "true value")
     means = first[first.parameter == "mu_beta"]
-    means = means.set_axis([f"{row.games:,} games" for row in means.itertuples()])
+    means = means.set_axis([f"{row.mu_beta:g}; {row.games:,} games" for row in means.itertuples()])
     caption = "One cohort for each true effect and number of games a player: means with 66% and 95% intervals."
     plots = [figures.interval_plot("simulation", caption, means, PARAMETER_LABELS["mu_beta"], marks)]
     for games, rows in first[(first.parameter != "mu_beta") & (first.mu_beta == effect)].groupby("games"):

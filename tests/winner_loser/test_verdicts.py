@@ -1,0 +1,56 @@
+"""Pools so large that mu_beta is known to 0.003, where any bias would pass for an effect."""
+
+import pytest
+
+import chessdask as cd
+from tests.winner_loser.arena import Arena
+
+pytestmark = pytest.mark.slow
+
+_SHOWN = ("games", "effect", "effect_sd", "null_band", "lag_contrast", "lag_contrast_se", "verdict")
+
+
+def summary_of(games, **options):
+    summary = cd.winner_loser(games, **options).summary
+    print({name: summary[name] for name in _SHOWN})
+    assert summary["effect_sd"] < 0.0032
+    return summary
+
+
+def test_short_careers_fool_the_papers_covariate_alone(tmp_path):
+    games = Arena(players=46_000, rounds=100, strangers=True, seed=1).dataset(tmp_path, parts=4)
+    default = summary_of(games)
+    assert not default["effect_found"]
+    assert abs(default["effect"]) < 0.009
+    assert summary_of(games, paper=True)["effect"] < -0.15
+
+
+def test_no_effect_in_a_closed_pool(tmp_path):
+    summary = summary_of(Arena(players=46_000, rounds=100, seed=2).dataset(tmp_path, parts=4))
+    assert not summary["effect_found"]
+    assert abs(summary["effect"]) < 0.009
+
+
+@pytest.mark.parametrize("drift", [0, 6, 10])
+def test_no_effect_with_ratings_updating_and_skill_drifting(tmp_path, drift):
+    arena = Arena(players=4800, rounds=1000, k_factor=11, drift=drift, seed=10 + drift)
+    summary = summary_of(arena.dataset(tmp_path, parts=4))
+    assert not summary["effect_found"]
+    assert summary["null_band"][0] - 0.009 < summary["effect"] < summary["null_band"][1] + 0.009
+    assert abs(summary["lag_contrast"]) < 0.011
+
+
+@pytest.mark.parametrize(("players", "rematch_share"), [(4600, 0), (9200, 0.5)])
+def test_a_planted_effect_is_recovered(tmp_path, players, rematch_share):
+    arena = Arena(players=players, rounds=1000, effect=0.1, rematch_share=rematch_share, seed=3)
+    summary = summary_of(arena.dataset(tmp_path, parts=4))
+    assert summary["verdict"] == "winner/loser effect"
+    assert summary["effect"] == pytest.approx(0.1, abs=0.009)
+    assert summary["lag_contrast"] == pytest.approx(0.1, abs=0.009)
+
+
+def test_a_planted_effect_is_found_though_rating_updates_mask_part_of_it(tmp_path):
+    summary = summary_of(Arena(players=4600, rounds=1000, effect=0.1, k_factor=11, seed=4).dataset(tmp_path, parts=4))
+    assert summary["verdict"] == "winner/loser effect"
+    assert summary["effect"] - summary["null_band"][0] == pytest.approx(0.1, abs=0.009)
+    assert summary["lag_contrast"] == pytest.approx(0.1, abs=0.009)
