@@ -8,10 +8,10 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
 
 from chessdask.hashing import combine
 from chessdask.jit import hot_step, kernel
+from chessdask.pgn.bits import lowest_bit, without_lowest
 from chessdask.stats.discoveries import REACHES
 from chessdask.stats.gaps import as_times
 
@@ -140,17 +140,17 @@ def _take_concentration(mark_words: np.ndarray, times: np.ndarray) -> float:
     first = previous = -1
     squares = 0.0
     for block in range(len(times) // 64 + 1):
-        bits = np.uint64(0)
+        bits = 0
         for eighth in range(8):
             word = np.uint64(8 * block + eighth)
-            bits |= (mark_words[word] * _BYTES_TO_BITS) >> np.uint64(56) << np.uint64(8 * eighth)
+            bits |= np.int64((mark_words[word] * _BYTES_TO_BITS) >> np.uint64(56)) << (8 * eighth)
             mark_words[word] = 0
         if first < 0 and bits:
-            first = previous = times[np.uint64(64 * block) + trailing_zeros(bits)]
+            first = previous = times[np.uint64(64 * block + lowest_bit(bits))]
         while bits:
-            time = times[np.uint64(64 * block) + trailing_zeros(bits)]
+            time = times[np.uint64(64 * block + lowest_bit(bits))]
             gap = float(time - previous)
             squares += gap * gap
             previous = time
-            bits &= bits - np.uint64(1)
+            bits = without_lowest(bits)
     return squares / (float(previous - first) * float(previous - first))
