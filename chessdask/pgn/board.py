@@ -1,0 +1,279 @@
+"""The rules of chess and Chess960, as steps for kernels.
+
+A position is an immutable tuple of words, so it lives in registers and trying a move needs no undo. A move is one
+integer. Castling is the king moving onto its own rook, which covers Chess960.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from chessdask.jit import hot_step, step
+from chessdask.pgn.bits import at, bits_below, highest_bit, lowest_bit, without_lowest
+from chessdask.pgn.geometry import BETWEEN, BISHOP, KING, KNIGHT, ORIGINS, PAWN, QUEEN, ROOK, TARGETS
+
+MAX_LEGAL_MOVES = 16 * 27  # room for any position with 16 pieces a side
+ILLEGAL, AMBIGUOUS = -1, -2  # in place of a move
+PROMOTIONS = (QUEEN, ROOK, BISHOP, KNIGHT)
+
+
+class Position(NamedTuple):
+    diagonal: int  # three bitboards that hold the bits of each piece's kind
+    straight: int
+    stepping: int
+    ours: int  # the pieces of the side to move
+    castling: int  # the rooks that may still castle
+    en_passant: int  # the square that a pawn has just passed, as a bitboard
+    side: int
+    promoted: int  # 0 while no pawn can have been promoted
+
+
+def _both_back_ranks(files: int) -> int:
+    return int(np.uint64(files | files << 56).view(np.int64))
+
+
+START = Position(
+    diagonal=_both_back_ranks(0b01101110),
+    straight=_both_back_ranks(0b10011001),
+    stepping=_both_back_ranks(0b01010010) | 0x00FF00000000FF00,
+    ours=0xFFFF,
+    castling=_both_back_ranks(0b10000001),
+    en_passant=0,
+    side=0,
+    promoted=0,
+)
+LAST_RANKS = _both_back_ranks(0xFF)
+
+
+@hot_step
+def make_move(origin: int, target: int, kind: int, becomes: int) -> int:
+    """`becomes` is `kind` unless a pawn is promoted."""
+    return origin | target << 6 | kind << 12 | becomes << 15
+
+
+@hot_step
+def move_parts(move: int) -> tuple[int, int, int, int]:
+    """The inverse of `make_move`."""
+    return move & 63, move >> 6 & 63, move >> 12 & 7, move >> 15
+
+
+@hot_step
+def occupied(position: Position) -> int:
+    return position.diagonal | position.straight | position.stepping
+
+
+@hot_step
+def _plane_masks(kind: int) -> tuple[int, int, int]:
+    return -(kind & 1), -(kind >> 1 & 1), -(kind >> 2)
+
+
+@hot_step
+def our(position: Position, kind: int) -> int:
+    """The bitboard of one kind of piece of the side to move."""
+    diagonal, straight, stepping = _plane_masks(kind)
+    others = (position.diagonal ^ diagonal) | (position.straight ^ straight) | (position.stepping ^ stepping)
+    return position.ours & ~others
+
+
+@hot_step
+def kind_at(position: Position, square: int) -> int:
+    """0 for an empty square."""
+    return (
+        (position.diagonal >> square & 1)
+        | (position.straight >> square & 1) << 1
+        | (position.stepping >> square & 1) << 2
+    )
+
+
+@hot_step
+def targets(side: int, kind: int, origin: int) -> int:
+    """Where a piece could move if nothing were in its way, castling aside."""
+    return at(TARGETS, side << 9 | kind << 6 | origin)
+
+
+@hot_step
+def _origins(side: int, kind: int, target: int, captures: int) -> int:
+    return at(ORIGINS, captures << 10 | side << 9 | kind << 6 | target)
+
+
+@hot_step
+def _is_clear(position: Position, origin: int, target: int) -> bool:
+    return at(BETWEEN, origin << 6 | target) & occupied(position) == 0
+
+
+@hot_step
+def we_attack(position: Position, square: int) -> bool:
+    """Whether the side to move attacks the square."""
+    diagonal, straight, stepping, ours, _, _, side, _ = position
+    steppers = (
+        (_origins(side, PAWN, square, 1) & ~(diagonal | straight))
+        | (targets(0, KNIGHT, square) & diagonal)
+        | (targets(0, KING, square) & straight)
+    )
+    if steppers & stepping & ours:
+        return True
+    sliders = ((targets(0, BISHOP, square) & diagonal) | (targets(0, ROOK, square) & straight)) & ~stepping & ours
+    while sliders:
+        if _is_clear(position, square, lowest_bit(sliders)):
+            return True
+        sliders = without_lowest(sliders)
+    return False
+
+
+@hot_step
+def can_take_king(position: Position) -> bool:
+    """Whether the move that led here was illegal."""
+    return we_attack(position, lowest_bit(position.straight & position.stepping & ~position.ours))
+
+
+@hot_step
+def passed(position: Position) -> Position:
+    """The same board with the other side to move."""
+    diagonal, straight, stepping, ours, castling, _, side, promoted = position
+    return Position(diagonal, straight, stepping, occupied(position) ^ ours, castling, 0, side ^ 1, promoted)
+
+
+@hot_step
+def in_check(position: Position) -> bool:
+    return can_take_king(passed(position))
+
+
+@hot_step
+def with_piece(position: Position, emptied: int, placed: int, kind: int) -> Position:
+    """Clear the squares `emptied`, and put our piece on the squares `placed`."""
+    kept = ~(emptied | placed)
+    diagonal, straight, stepping = _plane_masks(kind)
+    return Position(
+        position.diagonal & kept | placed & diagonal,
+        position.straight & kept | placed & straight,
+        position.stepping & kept | placed & stepping,
+        position.ours & kept | placed,
+        position.castling & kept,
+        position.en_passant,
+        position.side,
+        position.promoted,
+    )
+
+
+@hot_step
+def is_castling(position: Position, move: int) -> bool:
+    return position.ours >> move_parts(move)[1] & 1 != 0
+
+
+@hot_step
+def _castled_squares(king: int, rook: int) -> tuple[int, int]:
+    first_square = king & 56
+    return (first_square + 6, first_square + 5) if rook > king else (first_square + 2, first_square + 3)
+
+
+@hot_step
+def _finish_move(moved: Position, move: int) -> Position:
+    origin, target, kind, becomes = move_parts(move)
+    diagonal, straight, stepping, theirs, castling, _, side, promoted = passed(moved)
+    # Masks rather than branches: no processor can predict which piece moves next.
+    castling &= ~(-np.int64(kind == KING) & 0xFF << (origin & 56))
+    en_passant = np.int64((kind == PAWN) & (origin ^ target == 16)) << (origin + target >> 1)
+    return Position(diagonal, straight, stepping, theirs, castling, en_passant, side, promoted | kind ^ becomes)
+
+
+@hot_step
+def _after_plain_move(position: Position, move: int) -> Position:
+    origin, target, kind, becomes = move_parts(move)
+    taken_en_passant = np.int64((kind == PAWN) & (1 << target == position.en_passant)) << (target ^ 8)
+    return _finish_move(with_piece(position, 1 << origin | taken_en_passant, 1 << target, becomes), move)
+
+
+@step
+def _after_castling(position: Position, move: int) -> Position:
+    king, rook, _, _ = move_parts(move)
+    king_target, rook_target = _castled_squares(king, rook)
+    king_moved = with_piece(position, 1 << king | 1 << rook, 1 << king_target, KING)
+    return _finish_move(with_piece(king_moved, 0, 1 << rook_target, ROOK), move)
+
+
+@hot_step
+def play(position: Position, move: int) -> Position:
+    """The position after a legal move."""
+    return _after_castling(position, move) if is_castling(position, move) else _after_plain_move(position, move)
+
+
+@hot_step
+def find_move(position: Position, kind: int, target: int, origins: int, promotion: int) -> tuple[int, Position]:
+    """The one legal move of a `kind` from among `origins` to `target`, and the position after it.
+
+    Gives ILLEGAL or AMBIGUOUS otherwise. Working back from the target needs no list of moves. Castling is not found.
+    """
+    found, after = ILLEGAL, position
+    captures = (occupied(position) | position.en_passant) >> target & 1
+    origins &= _origins(position.side, kind, target, captures) & our(position, kind)
+    becomes = promotion if (kind == PAWN) & (LAST_RANKS >> target & 1 != 0) else kind
+    if position.ours >> target & 1 or becomes == 0:
+        return found, after
+    while origins:
+        origin = lowest_bit(origins)
+        origins = without_lowest(origins)
+        if _is_clear(position, target, origin):
+            move = make_move(origin, target, kind, becomes)
+            tried = _after_plain_move(position, move)
+            if not can_take_king(tried):
+                if found != ILLEGAL:
+                    return AMBIGUOUS, position
+                found, after = move, tried
+    return found, after
+
+
+@hot_step
+def _span(one: int, other: int) -> int:
+    return at(BETWEEN, one << 6 | other) | 1 << one | 1 << other
+
+
+@step
+def find_castling(position: Position, kingside: bool) -> tuple[int, Position]:
+    """Like `find_move`, for castling on one side."""
+    king = lowest_bit(our(position, KING))
+    rooks = position.castling & position.ours & (~bits_below(king) if kingside else bits_below(king))
+    if not rooks:
+        return ILLEGAL, position
+    rook = highest_bit(rooks)
+    king_target, rook_target = _castled_squares(king, rook)
+    kings_path = _span(king, king_target)
+    others = with_piece(position, 1 << king | 1 << rook, 0, KING)
+    if (kings_path | _span(rook, rook_target)) & occupied(others):
+        return ILLEGAL, position
+    their_turn = passed(others)
+    while kings_path:
+        if we_attack(their_turn, lowest_bit(kings_path)):
+            return ILLEGAL, position
+        kings_path = without_lowest(kings_path)
+    move = make_move(king, rook, KING, KING)
+    return move, _after_castling(position, move)
+
+
+@step
+def legal_moves(position: Position, moves: np.ndarray) -> int:
+    """Fill `moves`, of length MAX_LEGAL_MOVES, and give their number.
+
+    They come by origin, then by target, then in the order of PROMOTIONS; castling is last, queenside first.
+    """
+    count = 0
+    pieces = position.ours
+    while pieces:
+        origin = lowest_bit(pieces)
+        pieces = without_lowest(pieces)
+        kind = kind_at(position, origin)
+        squares = targets(position.side, kind, origin) & ~position.ours
+        while squares:
+            target = lowest_bit(squares)
+            squares = without_lowest(squares)
+            move, _ = find_move(position, kind, target, 1 << origin, QUEEN)
+            if move >= 0:
+                promotes = move_parts(move)[3] != kind
+                for choice in range(4 if promotes else 1):
+                    moves[count] = make_move(origin, target, kind, PROMOTIONS[choice]) if promotes else move
+                    count += 1
+    for side in range(2):
+        move, _ = find_castling(position, side == 1)
+        if move >= 0:
+            moves[count] = move
+            count += 1
+    return count

@@ -1,0 +1,91 @@
+"""One byte for each move. A code depends only on the move and the position, so equal prefixes are equal lines.
+
+The code says which kind of piece moves, which one of that kind (counting from a1), and to which of its empty-board
+targets (likewise). That fits a byte while the side to move has at most 8 pawns and 2 of each piece. With more, as
+after some promotions, the code is the move's place in `legal_moves`.
+"""
+
+import numpy as np
+
+from chessdask.jit import hot_step, step
+from chessdask.pgn.bits import at, bits_below, count_bits, lowest_bit, without_lowest
+from chessdask.pgn.board import (
+    ILLEGAL,
+    PROMOTIONS,
+    Position,
+    find_castling,
+    find_move,
+    is_castling,
+    legal_moves,
+    move_parts,
+    our,
+    targets,
+)
+from chessdask.pgn.geometry import KING, PAWN
+
+# By kind: none, bishop, rook, queen, pawn, knight, king.
+_MOST_PIECES = np.array([0, 2, 2, 2, 8, 2, 1])
+_CODES_PER_PIECE = np.array([0, 13, 14, 27, 12, 8, 10])
+_FIRST_CODE = np.concatenate([[0], np.cumsum(_MOST_PIECES * _CODES_PER_PIECE)])
+_KIND_OF_CODE = np.repeat(np.arange(7), _MOST_PIECES * _CODES_PER_PIECE)
+_QUEENSIDE_CODE = int(_FIRST_CODE[KING]) + 8  # and kingside is the next
+
+# A pawn about to promote has at most 3 targets, and each choice of piece takes the next 3 codes.
+_PROMOTION_SHIFT = np.array([3 * PROMOTIONS.index(kind) if kind in PROMOTIONS else 0 for kind in range(7)])
+
+
+@hot_step
+def encode(position: Position, move: int, scratch: np.ndarray) -> int:
+    """The code of a legal move. `scratch` has room for MAX_LEGAL_MOVES."""
+    if position.promoted and _is_crowded(position):
+        return _place_among_legal_moves(position, move, scratch)
+    origin, target, kind, becomes = move_parts(move)
+    if is_castling(position, move):
+        return _QUEENSIDE_CODE + (target > origin)
+    piece = count_bits(our(position, kind) & bits_below(origin))
+    choice = count_bits(targets(position.side, kind, origin) & bits_below(target))
+    if becomes != kind:
+        choice += at(_PROMOTION_SHIFT, becomes)
+    return at(_FIRST_CODE, kind) + piece * at(_CODES_PER_PIECE, kind) + choice
+
+
+@step
+def decode(position: Position, code: int, scratch: np.ndarray) -> int:
+    """The move with this code, or ILLEGAL if there is none."""
+    if position.promoted and _is_crowded(position):
+        return scratch[code] if code < legal_moves(position, scratch) else ILLEGAL
+    if code >= _QUEENSIDE_CODE:
+        return find_castling(position, code > _QUEENSIDE_CODE)[0] if code <= _QUEENSIDE_CODE + 1 else ILLEGAL
+    kind = _KIND_OF_CODE[code]
+    piece, choice = divmod(code - _FIRST_CODE[kind], _CODES_PER_PIECE[kind])
+    origin = _nth_bit(our(position, kind), piece)
+    if origin == 64:
+        return ILLEGAL
+    promotion = 0
+    if kind == PAWN and origin >> 3 == (1 if position.side else 6):
+        promotion, choice = PROMOTIONS[choice // 3], choice % 3
+    target = _nth_bit(targets(position.side, kind, origin), choice)
+    return ILLEGAL if target == 64 else find_move(position, kind, target, 1 << origin, promotion)[0]
+
+
+@hot_step
+def _is_crowded(position: Position) -> bool:
+    crowded = False
+    for kind in range(1, KING):
+        crowded |= count_bits(our(position, kind)) > _MOST_PIECES[kind]
+    return crowded
+
+
+@step
+def _place_among_legal_moves(position: Position, move: int, scratch: np.ndarray) -> int:
+    place = legal_moves(position, scratch) - 1
+    while scratch[place] != move:
+        place -= 1
+    return place
+
+
+@hot_step
+def _nth_bit(word: int, n: int) -> int:
+    for _ in range(n):
+        word = without_lowest(word)
+    return lowest_bit(word)

@@ -1,0 +1,141 @@
+"""Between stored move codes and the SAN that people read and type."""
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.columns import Column, byte_spans, from_spans, numbers, whole
+from chessdask.errors import ChessdaskError
+from chessdask.jit import hot_step, kernel, step
+from chessdask.pgn.bits import VECTOR
+from chessdask.pgn.board import (
+    AMBIGUOUS,
+    ILLEGAL,
+    MAX_LEGAL_MOVES,
+    START,
+    Position,
+    find_move,
+    in_check,
+    is_castling,
+    legal_moves,
+    move_parts,
+    occupied,
+    play,
+)
+from chessdask.pgn.fen import read_fen
+from chessdask.pgn.geometry import FILES, PAWN, PIECE_LETTERS, RANKS
+from chessdask.pgn.move_codes import decode, encode
+from chessdask.pgn.tokens import REMARK, TYPE_MASK, read_token, resolve
+
+MAX_SAN_BYTES = 7  # Qh4xe1+
+_LETTERS = np.frombuffer(PIECE_LETTERS.encode(), np.uint8).copy()
+
+
+def san_lists(moves: Column, fens: Column | None = None) -> pa.ListArray:
+    """Each game's moves as a list of SAN, played from its FEN or else from the usual start. Null stays null."""
+    moves = whole(moves)
+    codes, offsets = byte_spans(moves)
+    fens = pa.nulls(len(moves), pa.string()) if fens is None else fens.cast(pa.string())
+    plies = int(offsets[-1] - offsets[0])
+    text, ends = np.empty(MAX_SAN_BYTES * plies, np.uint8), np.zeros(plies + 1, np.int32)
+    if not _write_games(codes, offsets, *byte_spans(fens), text, ends):
+        raise ChessdaskError("A stored move is not legal, so the dataset is damaged.")
+    sans = from_spans(text[: ends[-1]], ends, pa.string())
+    return pa.ListArray.from_arrays(offsets - offsets[0], sans, mask=pa.array(numbers(moves.is_null())))
+
+
+def line_san(line: bytes) -> list[str]:
+    """The SAN of one line from the usual start."""
+    return san_lists(pa.array([line], pa.binary()))[0].as_py()
+
+
+def parse_line(line: str) -> bytes:
+    """The move codes of a line such as "1. e4 e5 2. Nf3", in any spelling that a PGN file may use."""
+    text = line.encode()
+    codes = np.empty(len(text), np.uint8)
+    plies, failure, start, stop = _read_line(np.frombuffer(text + bytes(VECTOR), np.uint8), len(text), codes)
+    if failure:
+        word, cause = text[start:stop].decode(errors="replace"), "ambiguous" if failure == AMBIGUOUS else "not legal"
+        raise ChessdaskError(f"In the line {line!r}, {word!r} is {cause} at ply {plies + 1}.")
+    return codes[:plies].tobytes()
+
+
+@step
+def write_san(position: Position, move: int, text: np.ndarray, end: int, scratch: np.ndarray) -> tuple[int, Position]:
+    """Append a legal move's SAN at `text[end]`; give the new end and the next position."""
+    origin, target, kind, becomes = move_parts(move)
+    if is_castling(position, move):
+        for index in range(3 if target > origin else 5):
+            end = _append(text, end, ord("-") if index & 1 else ord("O"), True)
+    else:
+        captures = occupied(position) >> target & 1 != 0 or (kind == PAWN and origin & 7 != target & 7)
+        needs_file, needs_rank = (captures, False) if kind == PAWN else _disambiguation(position, move)
+        end = _append(text, end, _LETTERS[kind], kind != PAWN)
+        end = _append(text, end, ord("a") + (origin & 7), needs_file)
+        end = _append(text, end, ord("1") + (origin >> 3), needs_rank)
+        end = _append(text, end, ord("x"), captures)
+        end = _append(text, end, ord("a") + (target & 7), True)
+        end = _append(text, end, ord("1") + (target >> 3), True)
+        end = _append(text, end, ord("="), becomes != kind)
+        end = _append(text, end, _LETTERS[becomes], becomes != kind)
+    after = play(position, move)
+    if in_check(after):
+        end = _append(text, end, ord("+") if legal_moves(after, scratch) else ord("#"), True)
+    return end, after
+
+
+@hot_step
+def _append(text: np.ndarray, end: int, byte: int, wanted: bool) -> int:
+    if wanted:
+        text[end] = byte
+    return end + wanted
+
+
+@hot_step
+def _disambiguation(position: Position, move: int) -> tuple[bool, bool]:
+    """Whether SAN needs the origin's file, and its rank: the first of neither, file, rank and both that is enough."""
+    origin, target, kind, _ = move_parts(move)
+    for choice in range(3):
+        origins = -1 if choice == 0 else FILES[origin & 7] if choice == 1 else RANKS[origin >> 3]
+        if find_move(position, kind, target, origins, 0)[0] == move:
+            return choice == 1, choice == 2
+    return True, True
+
+
+@kernel
+def _write_games(
+    codes: np.ndarray,
+    offsets: np.ndarray,
+    fens: np.ndarray,
+    fen_offsets: np.ndarray,
+    text: np.ndarray,
+    ends: np.ndarray,
+) -> bool:
+    scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
+    for game in range(len(offsets) - 1):
+        fen_start, fen_stop = np.int64(fen_offsets[game]), np.int64(fen_offsets[game + 1])
+        position = read_fen(fens, fen_start, fen_stop)[0] if fen_stop > fen_start else START
+        for index in range(offsets[game], offsets[game + 1]):
+            move = decode(position, np.int64(codes[index]), scratch)
+            if move == ILLEGAL:
+                return False
+            ply = index - offsets[0]
+            ends[ply + 1], position = write_san(position, move, text, np.int64(ends[ply]), scratch)
+    return True
+
+
+@kernel
+def _read_line(text: np.ndarray, end: int, codes: np.ndarray) -> tuple[int, int, int, int]:
+    """Give the plies read, then ILLEGAL, AMBIGUOUS or 0, and the span of the last word."""
+    scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
+    position = START
+    plies = start = stop = np.int64(0)
+    while stop < end:
+        start = stop
+        meaning, stop = read_token(text, start, end)
+        if meaning & TYPE_MASK != REMARK:
+            move, after = resolve(position, meaning)
+            if move < 0:
+                return plies, move, start, stop
+            codes[plies] = encode(position, move, scratch)
+            plies, position = plies + 1, after
+    return plies, 0, start, stop

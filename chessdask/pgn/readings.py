@@ -1,0 +1,91 @@
+"""Clocks and evaluations, packed as small differences.
+
+A game's readings are a header byte and then one varint for each ply, up to the last ply that has a reading. The header
+is the number of decimal digits dropped from every value. A varint is 0 for a ply with no reading; otherwise it is 1
+plus the zigzag code of the change since the last reading, which for clocks is the same side's. Clocks are in
+milliseconds. Evaluations are in centipawns for White, with mate in n as plus or minus (MATE - n).
+"""
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.columns import Column, byte_spans, numbers, whole
+from chessdask.jit import hot_step, kernel
+from chessdask.pgn.bits import at, put
+
+MISSING = -(1 << 62)
+MATE = 1_000_000
+MAX_MATE_DISTANCE = 10_000
+MAX_BYTES_PER_READING = 10
+_UNITS = np.array([1, 10, 100, 1000])
+
+
+@hot_step
+def pack(values: np.ndarray, count: int, digits: int, by_side: bool, packed: np.ndarray, end: int) -> int:
+    """Append `values[:count]`, all multiples of 10 ** digits, at `packed[end]`, and give the new end."""
+    if count == 0:
+        return end
+    put(packed, end, digits)
+    end += 1
+    per_unit = 1 / at(_UNITS, digits)
+    previous = waiting = 0
+    for ply in range(count):
+        value, code = at(values, ply), 0
+        if value != MISSING:
+            change = np.int64(np.rint((value - previous) * per_unit))  # a division would take several times longer
+            code, previous = (change << 1 ^ change >> 63) + 1, value
+        while code >= 128:
+            put(packed, end, code & 127 | 128)
+            code, end = code >> 7, end + 1
+        put(packed, end, code)
+        end += 1
+        if by_side:
+            previous, waiting = waiting, previous
+    return end
+
+
+def clock_lists(clocks: Column, plies: Column) -> pa.ListArray:
+    """The seconds on the mover's clock after each ply; null where there is no reading."""
+    values, offsets = _unpack_column(clocks, plies, by_side=True)
+    return _lists(clocks, offsets, values / 1000, values == MISSING)
+
+
+def eval_lists(evals: Column, plies: Column) -> tuple[pa.ListArray, pa.ListArray]:
+    """White's advantage after each ply: a list in pawns, and a list of moves to mate, negative if Black mates.
+
+    At each ply at most one of the two is not null. A game that is already over has mate in 0.
+    """
+    values, offsets = _unpack_column(evals, plies, by_side=False)
+    is_mate = (values != MISSING) & (np.abs(values) >= MATE - MAX_MATE_DISTANCE)
+    mate_in = (np.sign(values) * (MATE - np.abs(values))).astype(np.int16)
+    return _lists(evals, offsets, values / 100, is_mate | (values == MISSING)), _lists(
+        evals, offsets, mate_in, ~is_mate
+    )
+
+
+def _lists(column: Column, offsets: np.ndarray, values: np.ndarray, missing: np.ndarray) -> pa.ListArray:
+    return pa.ListArray.from_arrays(offsets, pa.array(values, mask=missing), mask=whole(column).is_null())
+
+
+def _unpack_column(column: Column, plies: Column, by_side: bool) -> tuple[np.ndarray, np.ndarray]:
+    counts = np.where(numbers(column.is_valid()), numbers(plies), 0)
+    offsets = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
+    values = np.full(offsets[-1], MISSING)
+    _unpack(*byte_spans(column), by_side, values, offsets)
+    return values, offsets
+
+
+@kernel
+def _unpack(packed: np.ndarray, spans: np.ndarray, by_side: bool, values: np.ndarray, offsets: np.ndarray) -> None:
+    for game in range(len(spans) - 1):
+        ply, previous, waiting, code, shift = np.int64(offsets[game]), 0, 0, 0, 0
+        for index in range(spans[game] + 1, spans[game + 1]):
+            code |= (at(packed, index) & 127) << (shift & 63)
+            shift += 7
+            if packed[index] < 128 and ply < offsets[game + 1]:
+                if code:
+                    previous += (code - 1 >> 1 ^ -(code - 1 & 1)) * _UNITS[packed[spans[game]] & 3]
+                    values[ply] = previous
+                if by_side:
+                    previous, waiting = waiting, previous
+                ply, code, shift = ply + 1, 0, 0

@@ -1,0 +1,194 @@
+"""What one word of movetext means, in any of the ways that people spell it.
+
+A meaning is one integer: a type in the low bits, and above them the details of a move or a result. It does not depend
+on the position, so the scanner can remember it by the word's bytes.
+"""
+
+import numpy as np
+
+from chessdask.jit import hot_step, step
+from chessdask.pgn.bits import at
+from chessdask.pgn.board import ILLEGAL, Position, find_castling, find_move, kind_at
+from chessdask.pgn.fen import KIND_OF_LETTER
+from chessdask.pgn.geometry import BISHOP, FILES, KING, KNIGHT, PAWN, QUEEN, RANKS, ROOK
+from chessdask.pgn.schema import RESULTS
+
+# The types up to NULL_MOVE are plies.
+MOVE, COORDINATES, CASTLING, DROP, NULL_MOVE, UNREADABLE, RESULT, REMARK = range(8)
+TYPE_MASK, DETAILS = 7, 3
+UNKNOWN = 8  # in place of a file or a rank
+_FROM_SQUARES = (np.append(RANKS, -1)[:, None] & np.append(FILES, -1)).ravel()  # by 9 * rank + file
+
+_ENDS_TOKEN = np.array([byte <= 32 or byte in b"{}()[];$*,\xa0" for byte in range(256)])
+_FIGURINES = np.array([ord(letter) for letter in "KQRBNP" * 2])
+_OTHER_SYMBOL = 128
+_HALF = 129
+
+
+def _packed(spelling: str) -> int:
+    return int.from_bytes(spelling.replace("½", chr(_HALF)).encode("latin-1"))
+
+
+_SPELLINGS = {
+    CASTLING | 1 << DETAILS: ["O-O", "0-0", "o-o", "OO"],
+    CASTLING: ["O-O-O", "0-0-0", "o-o-o", "OOO"],
+    NULL_MOVE: ["--", "Z0", "0000", "@@@@", "null"],
+    RESULT | RESULTS.index("1-0") << DETAILS: ["1-0", "1:0"],
+    RESULT | RESULTS.index("0-1") << DETAILS: ["0-1", "0:1"],
+    RESULT | RESULTS.index("1/2-1/2") << DETAILS: ["1/2-1/2", "½-½", "½:½", "1/2", "0.5-0.5"],
+    RESULT | RESULTS.index("*") << DETAILS: ["*"],
+    REMARK: ["e.p.", "e.p", "ep", "N", "TN", "D", "RR"],
+}
+_FIXED_WORDS = np.array([_packed(word) for words in _SPELLINGS.values() for word in words])
+_FIXED_MEANINGS = np.array([meaning for meaning, words in _SPELLINGS.items() for _ in words])
+
+
+@step
+def read_token(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """The meaning of the word at `start`, and where it ends. A move number is a word of its own."""
+    stop = _token_end(text, start, end)
+    fixed = _fixed_meaning(text, start, stop)
+    if fixed >= 0:
+        return fixed, stop
+    index = start
+    while index < stop and (ord("0") <= text[index] <= ord("9") or text[index] == ord("$")):
+        index += 1
+    while index < stop and _symbol(text, index)[0] == ord("."):
+        index = _symbol(text, index)[1]
+    if index > start:
+        return REMARK, min(index, stop)
+    return _move_meaning(text, start, stop), stop
+
+
+@hot_step
+def is_letter(byte: int) -> bool:
+    return ord("a") <= byte | 32 <= ord("z")
+
+
+@hot_step
+def resolve(position: Position, meaning: int) -> tuple[int, Position]:
+    """The move that a ply's meaning names here, and the position after it; as `find_move`."""
+    kind, target = meaning >> DETAILS & 7, meaning >> 6 & 63
+    origins, promotion = at(_FROM_SQUARES, meaning >> 15), meaning >> 12 & 7
+    if meaning & TYPE_MASK != MOVE:
+        if meaning & TYPE_MASK == CASTLING:
+            return find_castling(position, kind == 1)
+        if meaning & TYPE_MASK != COORDINATES:
+            return ILLEGAL, position
+        rank, file = divmod(meaning >> 15, 9)
+        origin = 8 * rank + file
+        kind = kind or kind_at(position, origin)
+        if _spells_castling(position, origin, target):
+            return find_castling(position, target > origin)
+    return find_move(position, kind, target, origins, promotion)
+
+
+@hot_step
+def _spells_castling(position: Position, origin: int, target: int) -> bool:
+    """UCI writes e1g1, or in Chess960 the king taking its own rook."""
+    our_king = kind_at(position, origin) == KING and position.ours >> origin & 1 != 0
+    onto_rook = (position.castling & position.ours) >> target & 1 != 0
+    return our_king and origin >> 3 == target >> 3 and (onto_rook or abs(target - origin) == 2)
+
+
+@hot_step
+def _token_end(text: np.ndarray, start: int, end: int) -> int:
+    stop = start + 1
+    if text[start] == ord("$") or not _ENDS_TOKEN[text[start]]:
+        while stop < end and not _ENDS_TOKEN[text[stop]]:
+            stop += 1
+    promotes_in_brackets = text[stop] == ord("(") and KIND_OF_LETTER[text[stop + 1]] and text[stop + 2] == ord(")")
+    return stop + 3 if promotes_in_brackets else stop
+
+
+@hot_step
+def _symbol(text: np.ndarray, index: int) -> tuple[int, int]:
+    """The ASCII for the chess symbol at `index`, in UTF-8 or Windows-1252, and where the next one starts."""
+    byte = at(text, index)
+    if byte < 128:
+        return byte, index + 1
+    second, third = at(text, index + 1), at(text, index + 2)
+    if byte == 0xE2 and second == 0x99 and 0x94 <= third <= 0x9F:
+        return _FIGURINES[third - 0x94], index + 3
+    if byte == 0xE2 and second == 0x80:
+        return ord("-") if 0x90 <= third <= 0x95 else ord(".") if third == 0xA6 else _OTHER_SYMBOL, index + 3
+    if (byte == 0xC2 and second == 0xBD) or (byte == 0xC3 and second == 0x97):
+        byte, index = second | byte << 6 & 0xC0, index + 1
+    if byte == 0x96 or byte == 0x97:
+        return ord("-"), index + 1
+    return ord(".") if byte == 0x85 else ord(
+        "x"
+    ) if byte == 0xD7 else _HALF if byte == 0xBD else _OTHER_SYMBOL, index + 1
+
+
+@hot_step
+def _starts_annotation(symbol: int) -> bool:
+    return (
+        symbol == ord("+") or symbol == ord("#") or symbol == ord("!") or symbol == ord("?") or symbol == _OTHER_SYMBOL
+    )
+
+
+@hot_step
+def _fixed_meaning(text: np.ndarray, index: int, stop: int) -> int:
+    """The meaning of a word that is listed in _SPELLINGS, else -1."""
+    word = 0
+    while index < stop:
+        symbol, index = _symbol(text, index)
+        if _starts_annotation(symbol):
+            break
+        if word >> 48:
+            return -1
+        word = word << 8 | symbol
+    for entry in range(len(_FIXED_WORDS)):
+        if _FIXED_WORDS[entry] == word:
+            return _FIXED_MEANINGS[entry]
+    return -1
+
+
+@hot_step
+def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
+    """Read SAN, long algebraic or UCI. The last square named is the target, and whatever came before is the origin."""
+    kind = promotion = 0
+    file = rank = from_file = from_rank = UNKNOWN
+    captures = drops = False
+    index = start
+    while index < stop:
+        symbol, index = _symbol(text, index)
+        has_target = file != UNKNOWN and rank != UNKNOWN
+        starts_en_passant = symbol == ord("e") and (text[index] == ord(".") or text[index] == ord("p"))
+        if has_target and (_starts_annotation(symbol) or starts_en_passant):
+            break
+        promotes_to_bishop = has_target and symbol == ord("b") and not ord("1") <= text[index] <= ord("8")
+        if ord("a") <= symbol <= ord("h") and not promotes_to_bishop and from_file == from_rank == UNKNOWN:
+            from_file, from_rank, file, rank = file, rank, symbol - ord("a"), UNKNOWN
+        elif ord("1") <= symbol <= ord("8") and rank == UNKNOWN:
+            rank = symbol - ord("1")
+        elif KIND_OF_LETTER[symbol] and has_target and not promotion:
+            promotion = KIND_OF_LETTER[symbol]
+        elif KIND_OF_LETTER[symbol] and not kind and file == rank == UNKNOWN:
+            kind = KIND_OF_LETTER[symbol]
+        elif symbol == ord("x") or symbol == ord("X") or symbol == ord(":"):
+            captures = True
+        elif symbol == ord("@"):
+            drops = True
+        elif is_letter(symbol) or ord("0") <= symbol <= ord("9") or symbol == _OTHER_SYMBOL:
+            return _not_a_move(text, start, stop)
+    if file == UNKNOWN or rank == UNKNOWN:
+        return _not_a_move(text, start, stop)
+
+    has_origin = from_file != UNKNOWN and from_rank != UNKNOWN
+    if not (kind or has_origin):
+        kind, from_file = PAWN, file if from_file == UNKNOWN and not captures else from_file
+    if not (promotion == QUEEN or promotion == ROOK or promotion == BISHOP or promotion == KNIGHT):
+        promotion = 0
+    token_type = DROP if drops else COORDINATES if has_origin else MOVE
+    return token_type | kind << DETAILS | (8 * rank + file) << 6 | promotion << 12 | (9 * from_rank + from_file) << 15
+
+
+@hot_step
+def _not_a_move(text: np.ndarray, start: int, stop: int) -> int:
+    """Signs such as +- are remarks. A word with letters may be a move that we cannot read, so play must stop."""
+    for index in range(start, stop):
+        if is_letter(at(text, index)):
+            return UNREADABLE
+    return REMARK
