@@ -10,6 +10,7 @@ import numpy as np
 
 from chessdask.jit import hot_step, kernel
 from chessdask.stats.gaps import GapLists, as_times
+from chessdask.stats.regression import StraightLine, fit_line
 from chessdask.stats.tally import Tally
 
 _STABLE_R_SQUARED = 1e-4
@@ -21,9 +22,6 @@ class Weibull(NamedTuple):
     beta: float
     tau_0: float
     beta_error: float  # the standard error, were the gaps (in a regression, the points) independent
-
-
-_UNDETERMINED = Weibull(math.nan, math.nan, math.nan)
 
 
 def fit_weibull(gaps: Tally, paper: bool = False) -> Weibull:
@@ -49,23 +47,18 @@ def regress_weibull(gaps: Tally, trimmed: bool = True) -> Weibull:
     Trimming drops a point from each end until R squared moves by less than 1e-4. Counting the gaps equal to x
     biases beta upward where gaps are short.
     """
-    x, y = np.log(gaps.values[1:]), np.log(-np.log(gaps.at_least()[1:] / max(gaps.total, 1)))
-    if len(x) < 3:
-        return _UNDETERMINED
-    x_centre, y_centre = x.mean(), y.mean()
-    x, y = x - x_centre, y - y_centre
-    dropped = np.arange((len(x) - 1) // 2 if trimmed else 1)
-    points = len(x) - 2 * dropped
-    running = np.pad(np.cumsum([x, y, x * x, x * y, y * y], axis=1), ((0, 0), (1, 0)))
-    mean_x, mean_y, xx, xy, yy = (running[:, len(x) - dropped] - running[:, dropped]) / points
-    slopes = (xy - mean_x * mean_y) / (xx - mean_x**2)
-    r_squared = slopes * (xy - mean_x * mean_y) / (yy - mean_y**2)
-    stable = np.flatnonzero(np.abs(np.diff(r_squared)) < _STABLE_R_SQUARED)
-    # With few points R squared may never settle; the last three points would then say less than all of them.
-    fit = stable[0] + 1 if len(stable) else 0
-    beta = float(slopes[fit])
-    log_tau_0 = mean_x[fit] + x_centre - (mean_y[fit] + y_centre) / beta
-    return Weibull(beta, math.exp(log_tau_0), beta * math.sqrt(max(1 / r_squared[fit] - 1, 0) / (points[fit] - 2)))
+    x, y = np.log(gaps.values[1:]), np.log(cumulative_hazard(gaps)[1])
+    line = _trimmed_line(x, y) if trimmed else fit_line(x, y)
+    return Weibull(line.slope, float(np.exp(-line.intercept / line.slope)), line.slope_error)
+
+
+def _trimmed_line(x: np.ndarray, y: np.ndarray) -> StraightLine:
+    whole = line = fit_line(x, y)
+    for dropped in range(1, (len(x) - 1) // 2):
+        previous, line = line, fit_line(x[dropped:-dropped], y[dropped:-dropped])
+        if abs(line.r_squared - previous.r_squared) < _STABLE_R_SQUARED:
+            return line
+    return whole  # with few points R squared may never settle, and the middle three would say less than all
 
 
 def cumulative_hazard(gaps: Tally) -> tuple[np.ndarray, np.ndarray]:

@@ -49,7 +49,9 @@ class Population:
 
 def study_players(timelines: Timelines, settings: Settings, scratch: Scratch) -> Population:
     """Raises NotEnoughDataError if no focal player has enough games."""
-    too_few = NotEnoughDataError(f"No player has {settings.min_games:,} or more fully dated games in the selection.")
+    too_few = NotEnoughDataError(
+        f"No player has {settings.min_games:,} or more fully dated games in the selection, bots aside."
+    )
     if not timelines.focal_players:
         raise too_few
     progress, tests = measure_players(timelines, settings, scratch)
