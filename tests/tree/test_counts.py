@@ -164,3 +164,24 @@ def test_real_games_equal_a_count_of_what_python_chess_reads(shared, tmp_path, m
             lines.append(tuple(board.san_and_push(move) for move in list(game.mainline_moves())[:41]))
             results.append(game.headers["Result"])
     assert_equals_naive_count(cd.tree(cd.ingest(source, tmp_path)), lines, results, 40)
+
+
+@pytest.mark.slow
+def test_a_cluster_gives_the_same_tables(small_games, tmp_path, monkeypatch):
+    from distributed import Client
+
+    plan_ranges_of(monkeypatch, 3000)
+    on_threads = cd.tree(small_games)
+    listed = on_threads.tables["lines"].compute()
+    with Client(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"):
+        cd.tree(small_games).save(tmp_path)
+    saved = cd.Result.load(tmp_path)
+    assert saved.summary == on_threads.summary
+    pd.testing.assert_frame_equal(saved.tables["lines"].compute(), listed)
+
+
+@pytest.mark.slow
+def test_two_million_identical_games_stay_in_bounded_ranges(tmp_path):
+    games = make_dataset(tmp_path, parts=8, moves=["Nf3 Nf6 Ng1 Ng8 " * 12] * 2_000_000, time=1_700_000_000)
+    assert max(piece.bucket.rows for piece in ranges.game_ranges(games, 41, games.scratch())) < 400_000
+    assert cd.tree(games).tables["lines"].games.compute().tolist() == [2_000_000] * 40

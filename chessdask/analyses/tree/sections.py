@@ -113,8 +113,8 @@ def _exponent_by_depth(tree: TreeStatistics, fitted: pd.DataFrame) -> str:
     in_paper = f"; {_PAPER} found {published:.2f}" if published else ""
     half = _lines_holding_half(tree.strata[row["depth"]].popularity)
     return (
-        f"At {_plies(row['depth'])}, {half:,} of the {row['lines']:,} lines take half of the games. A power law for the "
-        f"share of lines played k times has exponent {_with_error(row['exponent'], row['exponent_error'])} "
+        f"At {_plies(row['depth'])}, {half:,} of the {row['lines']:,} lines take half of the games. A power law for "
+        f"the share of lines played k times has exponent {_with_error(row['exponent'], row['exponent_error'])} "
         f"(R² = {row['r_squared']:.3f}){in_paper}."
     )
 
