@@ -20,6 +20,14 @@ _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, VECTOR)
 
 
+@intrinsic(prefer_literal=True)
+def char(_: Any, letter: Any) -> Any:
+    """`ord` of a literal, as a constant. numba's own would build a string and decode it at run time."""
+    if not isinstance(letter, types.StringLiteral):
+        return None
+    return types.int64(letter), lambda context, builder, signature, values: _WORD(ord(letter.literal_value))
+
+
 def _word_operation(emit: Callable[..., Any]) -> Any:
     @intrinsic
     def operation(_: Any, word: Any) -> Any:

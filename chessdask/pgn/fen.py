@@ -3,7 +3,7 @@
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import bits_below, count_bits, highest_bit, lowest_bit
+from chessdask.pgn.bits import bits_below, char, count_bits, highest_bit, lowest_bit
 from chessdask.pgn.board import LAST_RANKS, START, Position, can_take_king, occupied, our, passed, with_piece
 from chessdask.pgn.geometry import KING, PAWN, PIECE_LETTERS, RANKS, ROOK
 from chessdask.pgn.schema import Flag
@@ -19,7 +19,7 @@ def read_fen(text: np.ndarray, start: int, stop: int) -> tuple[Position, int]:
     field_end = _field_end(text, start, stop)
     position = _read_pieces(text, start, field_end)
     start = _next_field(text, field_end, stop)
-    black_to_move = start < stop and text[start] | _LOWER_CASE == ord("b")
+    black_to_move = start < stop and text[start] | _LOWER_CASE == char("b")
     start = _next_field(text, _field_end(text, start, stop), stop)
     if not (_is_sound(position) and _is_sound(passed(position))):
         return START, BAD_SETUP
@@ -27,7 +27,7 @@ def read_fen(text: np.ndarray, start: int, stop: int) -> tuple[Position, int]:
     castling = flags = 0
     field_end = _field_end(text, start, stop)
     for index in range(start, field_end):
-        if text[index] != ord("-"):
+        if text[index] != char("-"):
             rook = _castling_rook(position, np.int64(text[index]))
             castling |= rook
             flags |= 0 if rook else _BAD_CASTLING_RIGHTS
@@ -37,7 +37,7 @@ def read_fen(text: np.ndarray, start: int, stop: int) -> tuple[Position, int]:
     if can_take_king(position):
         return START, BAD_SETUP
     start = _next_field(text, field_end, stop)
-    en_passant = _en_passant(position, np.int64(text[start]) - ord("a")) if start < stop else 0
+    en_passant = _en_passant(position, np.int64(text[start]) - char("a")) if start < stop else 0
     diagonal, straight, stepping, ours, _, _, side, _ = position
     return Position(diagonal, straight, stepping, ours, castling, en_passant, side, 1), flags
 
@@ -55,14 +55,14 @@ def is_usual_start(position: Position) -> bool:
 
 @hot_step
 def _field_end(text: np.ndarray, index: int, stop: int) -> int:
-    while index < stop and text[index] > ord(" "):
+    while index < stop and text[index] > char(" "):
         index += 1
     return index
 
 
 @hot_step
 def _next_field(text: np.ndarray, index: int, stop: int) -> int:
-    while index < stop and text[index] <= ord(" "):
+    while index < stop and text[index] <= char(" "):
         index += 1
     return index
 
@@ -74,10 +74,10 @@ def _read_pieces(text: np.ndarray, start: int, stop: int) -> Position:
     file, rank = 0, 7
     for index in range(start, stop):
         byte = np.int64(text[index])
-        if byte == ord("/") and file == 8 and rank > 0:
+        if byte == char("/") and file == 8 and rank > 0:
             file, rank = 0, rank - 1
-        elif ord("1") <= byte <= ord("8"):
-            file += byte - ord("0")
+        elif char("1") <= byte <= char("8"):
+            file += byte - char("0")
         elif KIND_OF_LETTER[byte] and file < 8:
             is_black = byte & _LOWER_CASE
             position = with_piece(
@@ -106,11 +106,11 @@ def _castling_rook(white_to_move: Position, letter: int) -> int:
         return 0
     queenside = bits_below(lowest_bit(king))
     letter |= _LOWER_CASE
-    if letter == ord("k"):
+    if letter == char("k"):
         return 1 << highest_bit(rooks) & ~queenside
-    if letter == ord("q"):
+    if letter == char("q"):
         return 1 << lowest_bit(rooks) & queenside
-    return rooks & 1 << lowest_bit(home) + letter - ord("a") if ord("a") <= letter <= ord("h") else 0
+    return rooks & 1 << lowest_bit(home) + letter - char("a") if char("a") <= letter <= char("h") else 0
 
 
 @hot_step

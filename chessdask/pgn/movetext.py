@@ -1,80 +1,165 @@
-"""Games' movetext, from plain lists of moves, clocks and evaluations. Each distinct piece of text is made once."""
+"""Reading a game's movetext: one pass finds the words, replays the main line and collects its readings."""
+
+from typing import Any
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.compute as pc
 
-from chessdask.columns import Column, numbers, per_distinct, whole
+from chessdask.jit import hot_step, step
+from chessdask.pgn.batch import WORD_CACHE_BITS, Workspace
+from chessdask.pgn.bits import at, at_most, bits_below, char, load_word, lowest_bit, put, slot_of
+from chessdask.pgn.board import AMBIGUOUS, Position
+from chessdask.pgn.comments import LICHESS_CLOCK_BYTES, lichess_clock, read_commands
+from chessdask.pgn.limits import ACCEPTED, MAX_NESTING, MAX_PLIES, TOO_DEEP, TOO_MANY_PLIES, UNCLOSED_COMMENT
+from chessdask.pgn.move_codes import encode
+from chessdask.pgn.readings import MISSING
+from chessdask.pgn.schema import Flag
+from chessdask.pgn.searching import UNCLOSED, comment_end, line_end, skip_blanks, starts_line_comment, starts_tag
+from chessdask.pgn.tokens import DETAILS, NULL_MOVE, REMARK, RESULT, TYPE_MASK, UNREADABLE, read_token, resolve
 
-# Old programs stop reading at 255 bytes a line.
-_PLIES_PER_LINE = 10
-_COMMENTED_PLIES_PER_LINE = 2
-
-
-def movetext(games: pa.Table) -> pa.Array:
-    """Each game's numbered moves with readings as Lichess writes them, and without the result. Empty if it has none."""
-    moves = whole(games["moves"])
-    lengths = numbers(pc.list_value_length(moves))
-    offsets = np.append(0, np.cumsum(lengths))
-    game = np.repeat(np.arange(len(games)), lengths)
-    ply = np.arange(len(game)) - offsets[game]
-
-    comments = _comments(*(_by_ply(games[name], game, ply) for name in ("evals", "mates", "clocks")))
-    commented = numbers(comments.is_valid())
-    has_readings = numbers(games["clocks"].is_valid()) | numbers(games["evals"].is_valid())
-    starts_line = ply % np.where(has_readings, _COMMENTED_PLIES_PER_LINE, _PLIES_PER_LINE)[game] == 0
-    separators = pa.array([" ", "\n", ""]).take(starts_line.astype(np.int8) + (ply == 0))
-
-    halfmove = ply + _first_halfmoves(games["fen"])[game]
-    numbered = (halfmove % 2 == 0) | (ply == 0) | np.roll(commented, 1)
-    labels = per_distinct(pa.array(halfmove, mask=~numbered), _move_numbers)
-    plies = pc.binary_join_element_wise(separators, labels, moves.flatten(), comments, "", null_handling="skip")
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, plies), "")
+NO_RESULT = -1
+_ILLEGAL_MOVE, _AMBIGUOUS_MOVE, _NULL_MOVE = int(Flag.ILLEGAL_MOVE), int(Flag.AMBIGUOUS_MOVE), int(Flag.NULL_MOVE)
+_UNREADABLE_MOVE, _UNCLOSED_VARIATION = int(Flag.UNREADABLE_MOVE), int(Flag.UNCLOSED_VARIATION)
 
 
-def joined(*parts: Column | str) -> pa.Array:
-    """Text and numbers end to end in each row; null where any part is."""
-    return pc.binary_join_element_wise(*(p if isinstance(p, str) else p.cast(pa.string()) for p in parts), "")
+@step(_nrt=False)
+def read_movetext(
+    text: np.ndarray,
+    index: int,
+    end: int,
+    is_final: bool,
+    position: Position,
+    record: Any,
+    moves: np.ndarray,
+    work: Workspace,
+) -> int:
+    """Read to the game's result, to the next game's tags or to `end`, and give that place.
+
+    Sets the record's plies, result, flags and rejection, and appends to `moves`. The first defect ends the main line.
+    """
+    depth = 0
+    in_main_line = True
+    while True:
+        if in_main_line and depth == 0 and record.is_replayed:
+            index, position = _read_usual_plies(text, index, end, position, record, moves, work)
+        index = skip_blanks(text, index, end)
+        if index >= end:
+            break
+        byte = at(text, index)
+        if byte == char("{"):
+            closing = comment_end(text, index, end, is_final)
+            if closing == UNCLOSED:
+                record.rejection = UNCLOSED_COMMENT
+                return index
+            if in_main_line and depth == 0 and record.plies:
+                _note_readings(read_commands(text, index, closing), record.plies - 1, work)
+            index = closing + 1
+        elif byte == char("(") or byte == char(")"):
+            depth, index = max(0, depth + (1 if byte == char("(") else -1)), index + 1
+            record.rejection = TOO_DEEP if depth > MAX_NESTING else record.rejection
+        elif starts_line_comment(text, index):
+            stop = line_end(text, index, end)
+            if in_main_line and depth == 0 and record.plies:
+                _note_readings(read_commands(text, index, stop), record.plies - 1, work)
+            index = stop
+        elif starts_tag(text, index):
+            break
+        else:
+            meaning, index = _read_and_remember(text, index, end, work.words)
+            if depth == 0 and meaning & TYPE_MASK == RESULT:
+                record.result = meaning >> DETAILS
+                break
+            if depth == 0 and in_main_line and meaning & TYPE_MASK != REMARK:
+                in_main_line, position = _take_ply(meaning, position, record, moves, work)
+    record.flags |= _UNCLOSED_VARIATION if depth else 0
+    return min(index, end)
 
 
-def _by_ply(lists: Column, game: np.ndarray, ply: np.ndarray) -> pa.Array:
-    """The item for each move, from lists that may be null or of another length."""
-    lists = whole(lists)
-    absent = ply >= numbers(pc.list_value_length(lists))[game]
-    return lists.values.take(pa.array(numbers(lists.offsets)[game] + ply, mask=absent))
+@step(_nrt=False)
+def _read_usual_plies(
+    text: np.ndarray, index: int, end: int, position: Position, record: Any, moves: np.ndarray, work: Workspace
+) -> tuple[int, Position]:
+    """The inner loop: take plies for as long as each is a number, a word seen before and perhaps a Lichess clock."""
+    plies, first_move = record.plies, record.moves_end
+    while index < end and plies < MAX_PLIES:
+        index = skip_blanks(text, _after_move_number(text, index), end)
+        word, length = _short_word(text, index)
+        place = 2 * slot_of(word, WORD_CACHE_BITS)
+        if at(work.words, place) != word:
+            break
+        move, after = resolve(position, at(work.words, place + 1))
+        if move < 0:
+            break
+        put(moves, first_move + plies, encode(position, move, work.legal_moves))
+        position, plies, index = after, plies + 1, index + length + 1
+        clock = lichess_clock(text, index) if at(text, index) == char("{") else MISSING
+        if clock != MISSING:
+            put(work.clocks, plies - 1, clock)
+            index += LICHESS_CLOCK_BYTES
+            index += at(text, index) == char(" ")
+    record.plies = plies
+    return index, position
 
 
-def _comments(evals: pa.Array, mates: pa.Array, clocks: pa.Array) -> pa.Array:
-    evaluation = pc.coalesce(
-        per_distinct(evals, lambda pawns: joined(" [%eval ", pawns, "]")),
-        per_distinct(mates, lambda moves: joined(" [%eval #", moves, "]")),
+@hot_step
+def _after_move_number(text: np.ndarray, index: int) -> int:
+    dots_and_digits = at_most(text, index, char("9")) & ~at_most(text, index, char("-"))
+    stop = index + lowest_bit(~dots_and_digits)
+    return stop if stop > index and at(text, stop - 1) == char(".") else index
+
+
+@hot_step
+def _short_word(text: np.ndarray, index: int) -> tuple[int, int]:
+    """The bytes up to the next blank as an integer, and their number. A word of over 7 bytes gives 0, as none does."""
+    length = lowest_bit(at_most(text, index, char(" ")))
+    return load_word(text, index) & bits_below(8 * length) if length < 8 else 0, length
+
+
+@hot_step
+def _read_and_remember(text: np.ndarray, index: int, end: int, words: np.ndarray) -> tuple[int, int]:
+    word, length = _short_word(text, index)
+    place = 2 * slot_of(word, WORD_CACHE_BITS)
+    if words[place] == word:
+        return words[place + 1], index + length
+    meaning, stop = read_token(text, index, end)
+    if word and stop == index + length and stop < end:
+        words[place], words[place + 1] = word, meaning
+    return meaning, stop
+
+
+@hot_step
+def _take_ply(
+    meaning: int, position: Position, record: Any, moves: np.ndarray, work: Workspace
+) -> tuple[bool, Position]:
+    """Give whether the main line goes on, and its position."""
+    if record.plies == MAX_PLIES:
+        record.rejection = TOO_MANY_PLIES if record.rejection == ACCEPTED else record.rejection
+        return False, position
+    if record.is_replayed:
+        move, after = resolve(position, meaning)
+        if move < 0:
+            record.flags |= _defect(meaning, move)
+            return False, position
+        moves[record.moves_end + record.plies] = encode(position, move, work.legal_moves)
+        position = after
+    else:
+        record.unreplayed_hash = slot_of(record.unreplayed_hash ^ meaning, 63)
+    record.plies += 1
+    return True, position
+
+
+@hot_step
+def _defect(meaning: int, failure: int) -> int:
+    if meaning & TYPE_MASK == UNREADABLE:
+        return _UNREADABLE_MOVE
+    return (
+        _NULL_MOVE if meaning & TYPE_MASK == NULL_MOVE else _AMBIGUOUS_MOVE if failure == AMBIGUOUS else _ILLEGAL_MOVE
     )
-    clock = per_distinct(clocks, _clock_commands)
-    return joined(" {", pc.coalesce(joined(evaluation, clock), evaluation, clock), " }")
 
 
-def _clock_commands(seconds: pa.Array) -> pa.Array:
-    whole_seconds, milliseconds = np.divmod(np.rint(np.abs(numbers(seconds)) * 1000).astype(np.int64), 1000)
-    fraction = pc.utf8_rtrim(joined(".", _padded(milliseconds, 3)), ".0")
-    sign = pc.if_else(pc.less(seconds, 0), "-", "")
-    hours, minutes = pa.array(whole_seconds // 3600), _padded(whole_seconds // 60 % 60, 2)
-    return joined(" [%clk ", sign, hours, ":", minutes, ":", _padded(whole_seconds % 60, 2), fraction, "]")
-
-
-def _padded(values: np.ndarray, digits: int) -> pa.Array:
-    return pc.utf8_lpad(pa.array(values).cast(pa.string()), digits, "0")
-
-
-def _move_numbers(halfmoves: pa.Array) -> pa.Array:
-    return pa.array([f"{n // 2 + 1}{'...' if n % 2 else '.'} " for n in halfmoves.to_pylist()], pa.string())
-
-
-def _first_halfmoves(fens: Column) -> np.ndarray:
-    """How many plies came before each game's first move, by its FEN's side to move and move number."""
-
-    def before(fen: str) -> int:
-        fields = fen.split()
-        move = int(fields[5]) if len(fields) > 5 and fields[5].isdecimal() and len(fields[5]) < 6 else 1
-        return 2 * max(move - 1, 0) + (fields[1:2] == ["b"])
-
-    return numbers(per_distinct(fens, lambda distinct: pa.array(map(before, distinct.to_pylist()), pa.int64())))
+@hot_step
+def _note_readings(readings: tuple[int, int], ply: int, work: Workspace) -> None:
+    """A move may have several comments, and the first reading counts."""
+    if work.clocks[ply] == MISSING:
+        work.clocks[ply] = readings[0]
+    if work.evals[ply] == MISSING:
+        work.evals[ply] = readings[1]

@@ -6,7 +6,7 @@ import pyarrow as pa
 from chessdask.columns import Column, byte_spans, from_spans, numbers, whole
 from chessdask.errors import ChessdaskError
 from chessdask.jit import hot_step, kernel, step
-from chessdask.pgn.bits import VECTOR
+from chessdask.pgn.bits import char
 from chessdask.pgn.board import (
     AMBIGUOUS,
     ILLEGAL,
@@ -24,6 +24,7 @@ from chessdask.pgn.board import (
 from chessdask.pgn.fen import read_fen
 from chessdask.pgn.geometry import FILES, PAWN, PIECE_LETTERS, RANKS
 from chessdask.pgn.move_codes import decode, encode
+from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tokens import REMARK, TYPE_MASK, read_token, resolve
 
 MAX_SAN_BYTES = 7  # Qh4xe1+
@@ -52,7 +53,7 @@ def parse_line(line: str) -> bytes:
     """The move codes of a line such as "1. e4 e5 2. Nf3", in any spelling that a PGN file may use."""
     text = line.encode()
     codes = np.empty(len(text), np.uint8)
-    plies, failure, start, stop = _read_line(np.frombuffer(text + bytes(VECTOR), np.uint8), len(text), codes)
+    plies, failure, start, stop = _read_line(np.frombuffer(text + bytes(LOOKAHEAD), np.uint8), len(text), codes)
     if failure:
         word, cause = text[start:stop].decode(errors="replace"), "ambiguous" if failure == AMBIGUOUS else "not legal"
         raise ChessdaskError(f"In the line {line!r}, {word!r} is {cause} at ply {plies + 1}.")
@@ -65,21 +66,21 @@ def write_san(position: Position, move: int, text: np.ndarray, end: int, scratch
     origin, target, kind, becomes = move_parts(move)
     if is_castling(position, move):
         for index in range(3 if target > origin else 5):
-            end = _append(text, end, ord("-") if index & 1 else ord("O"), True)
+            end = _append(text, end, char("-") if index & 1 else char("O"), True)
     else:
         captures = occupied(position) >> target & 1 != 0 or (kind == PAWN and origin & 7 != target & 7)
         needs_file, needs_rank = (captures, False) if kind == PAWN else _disambiguation(position, move)
         end = _append(text, end, _LETTERS[kind], kind != PAWN)
-        end = _append(text, end, ord("a") + (origin & 7), needs_file)
-        end = _append(text, end, ord("1") + (origin >> 3), needs_rank)
-        end = _append(text, end, ord("x"), captures)
-        end = _append(text, end, ord("a") + (target & 7), True)
-        end = _append(text, end, ord("1") + (target >> 3), True)
-        end = _append(text, end, ord("="), becomes != kind)
+        end = _append(text, end, char("a") + (origin & 7), needs_file)
+        end = _append(text, end, char("1") + (origin >> 3), needs_rank)
+        end = _append(text, end, char("x"), captures)
+        end = _append(text, end, char("a") + (target & 7), True)
+        end = _append(text, end, char("1") + (target >> 3), True)
+        end = _append(text, end, char("="), becomes != kind)
         end = _append(text, end, _LETTERS[becomes], becomes != kind)
     after = play(position, move)
     if in_check(after):
-        end = _append(text, end, ord("+") if legal_moves(after, scratch) else ord("#"), True)
+        end = _append(text, end, char("+") if legal_moves(after, scratch) else char("#"), True)
     return end, after
 
 

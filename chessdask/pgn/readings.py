@@ -1,6 +1,6 @@
 """Clocks and evaluations, packed as small differences.
 
-A game's readings are a header byte and then one varint for each ply, up to the last ply that has a reading. The header
+A game's readings are a header byte and then one varint for each ply. The header
 is the number of decimal digits dropped from every value. A varint is 0 for a ply with no reading; otherwise it is 1
 plus the zigzag code of the change since the last reading, which for clocks is the same side's. Clocks are in
 milliseconds. Evaluations are in centipawns for White, with mate in n as plus or minus (MATE - n).
@@ -21,10 +21,11 @@ _UNITS = np.array([1, 10, 100, 1000])
 
 
 @hot_step
-def pack(values: np.ndarray, count: int, digits: int, by_side: bool, packed: np.ndarray, end: int) -> int:
-    """Append `values[:count]`, all multiples of 10 ** digits, at `packed[end]`, and give the new end."""
-    if count == 0:
+def pack(values: np.ndarray, count: int, by_side: bool, packed: np.ndarray, end: int) -> int:
+    """Append the readings of `count` plies at `packed[end]`, and give the new end. Nothing is written for none."""
+    if not _has_readings(values, count):
         return end
+    digits = _common_zeros(values, count)
     put(packed, end, digits)
     end += 1
     per_unit = 1 / at(_UNITS, digits)
@@ -42,6 +43,28 @@ def pack(values: np.ndarray, count: int, digits: int, by_side: bool, packed: np.
         if by_side:
             previous, waiting = waiting, previous
     return end
+
+
+@hot_step
+def _has_readings(values: np.ndarray, count: int) -> bool:
+    highest = MISSING
+    for ply in range(count):
+        highest = max(highest, at(values, ply))
+    return highest != MISSING
+
+
+@hot_step
+def _common_zeros(values: np.ndarray, count: int) -> int:
+    """How many decimal zeros, up to 3, every reading ends in. In floats, which compile to vector instructions."""
+    for digits in range(3, 0, -1):
+        unit = np.float64(_UNITS[digits])
+        per_unit, misfits = 1 / unit, 0
+        for ply in range(count):
+            value = at(values, ply)
+            misfits += (value != MISSING) & (np.rint(value * per_unit) * unit != value)
+        if not misfits:
+            return digits
+    return 0
 
 
 def clock_lists(clocks: Column, plies: Column) -> pa.ListArray:

@@ -7,11 +7,12 @@ on the position, so the scanner can remember it by the word's bytes.
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import at
+from chessdask.pgn.bits import at, char
 from chessdask.pgn.board import ILLEGAL, Position, find_castling, find_move, kind_at
 from chessdask.pgn.fen import KIND_OF_LETTER
-from chessdask.pgn.geometry import BISHOP, FILES, KING, KNIGHT, PAWN, QUEEN, RANKS, ROOK
+from chessdask.pgn.geometry import FILES, KING, PAWN, RANKS
 from chessdask.pgn.schema import RESULTS
+from chessdask.pgn.searching import find_either
 
 # The types up to NULL_MOVE are plies.
 MOVE, COORDINATES, CASTLING, DROP, NULL_MOVE, UNREADABLE, RESULT, REMARK = range(8)
@@ -23,6 +24,7 @@ _ENDS_TOKEN = np.array([byte <= 32 or byte in b"{}()[];$*,\xa0" for byte in rang
 _FIGURINES = np.array([ord(letter) for letter in "KQRBNP" * 2])
 _OTHER_SYMBOL = 128
 _HALF = 129
+_MAX_STRAY_COMMAND = 64
 
 
 def _packed(spelling: str) -> int:
@@ -43,17 +45,21 @@ _FIXED_WORDS = np.array([_packed(word) for words in _SPELLINGS.values() for word
 _FIXED_MEANINGS = np.array([meaning for meaning, words in _SPELLINGS.items() for _ in words])
 
 
-@step
+@step(_nrt=False)
 def read_token(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """The meaning of the word at `start`, and where it ends. A move number is a word of its own."""
+    if text[start] == char("["):  # a command such as [%clk 0:01:00] or [#] that has lost its braces
+        limit = min(end, start + _MAX_STRAY_COMMAND)
+        closing = find_either(text, start + 1, limit, char("]"), char("["))
+        return REMARK, closing + 1 if closing < limit and text[closing] == char("]") else start + 1
     stop = _token_end(text, start, end)
     fixed = _fixed_meaning(text, start, stop)
     if fixed >= 0:
         return fixed, stop
     index = start
-    while index < stop and (ord("0") <= text[index] <= ord("9") or text[index] == ord("$")):
+    while index < stop and (char("0") <= text[index] <= char("9") or text[index] == char("$")):
         index += 1
-    while index < stop and _symbol(text, index)[0] == ord("."):
+    while index < stop and _symbol(text, index)[0] == char("."):
         index = _symbol(text, index)[1]
     if index > start:
         return REMARK, min(index, stop)
@@ -62,7 +68,7 @@ def read_token(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
 
 @hot_step
 def is_letter(byte: int) -> bool:
-    return ord("a") <= byte | 32 <= ord("z")
+    return char("a") <= byte | 32 <= char("z")
 
 
 @hot_step
@@ -94,10 +100,11 @@ def _spells_castling(position: Position, origin: int, target: int) -> bool:
 @hot_step
 def _token_end(text: np.ndarray, start: int, end: int) -> int:
     stop = start + 1
-    if text[start] == ord("$") or not _ENDS_TOKEN[text[start]]:
-        while stop < end and not _ENDS_TOKEN[text[stop]]:
-            stop += 1
-    promotes_in_brackets = text[stop] == ord("(") and KIND_OF_LETTER[text[stop + 1]] and text[stop + 2] == ord(")")
+    if _ENDS_TOKEN[text[start]] and text[start] != char("$"):
+        return stop
+    while stop < end and not _ENDS_TOKEN[text[stop]]:
+        stop += 1
+    promotes_in_brackets = text[stop] == char("(") and KIND_OF_LETTER[text[stop + 1]] and text[stop + 2] == char(")")
     return stop + 3 if promotes_in_brackets else stop
 
 
@@ -111,12 +118,12 @@ def _symbol(text: np.ndarray, index: int) -> tuple[int, int]:
     if byte == 0xE2 and second == 0x99 and 0x94 <= third <= 0x9F:
         return _FIGURINES[third - 0x94], index + 3
     if byte == 0xE2 and second == 0x80:
-        return ord("-") if 0x90 <= third <= 0x95 else ord(".") if third == 0xA6 else _OTHER_SYMBOL, index + 3
+        return char("-") if 0x90 <= third <= 0x95 else char(".") if third == 0xA6 else _OTHER_SYMBOL, index + 3
     if (byte == 0xC2 and second == 0xBD) or (byte == 0xC3 and second == 0x97):
         byte, index = second | byte << 6 & 0xC0, index + 1
     if byte == 0x96 or byte == 0x97:
-        return ord("-"), index + 1
-    return ord(".") if byte == 0x85 else ord(
+        return char("-"), index + 1
+    return char(".") if byte == 0x85 else ord(
         "x"
     ) if byte == 0xD7 else _HALF if byte == 0xBD else _OTHER_SYMBOL, index + 1
 
@@ -124,7 +131,11 @@ def _symbol(text: np.ndarray, index: int) -> tuple[int, int]:
 @hot_step
 def _starts_annotation(symbol: int) -> bool:
     return (
-        symbol == ord("+") or symbol == ord("#") or symbol == ord("!") or symbol == ord("?") or symbol == _OTHER_SYMBOL
+        symbol == char("+")
+        or symbol == char("#")
+        or symbol == char("!")
+        or symbol == char("?")
+        or symbol == _OTHER_SYMBOL
     )
 
 
@@ -155,23 +166,23 @@ def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
     while index < stop:
         symbol, index = _symbol(text, index)
         has_target = file != UNKNOWN and rank != UNKNOWN
-        starts_en_passant = symbol == ord("e") and (text[index] == ord(".") or text[index] == ord("p"))
+        starts_en_passant = symbol == char("e") and (text[index] == char(".") or text[index] == char("p"))
         if has_target and (_starts_annotation(symbol) or starts_en_passant):
             break
-        promotes_to_bishop = has_target and symbol == ord("b") and not ord("1") <= text[index] <= ord("8")
-        if ord("a") <= symbol <= ord("h") and not promotes_to_bishop and from_file == from_rank == UNKNOWN:
-            from_file, from_rank, file, rank = file, rank, symbol - ord("a"), UNKNOWN
-        elif ord("1") <= symbol <= ord("8") and rank == UNKNOWN:
-            rank = symbol - ord("1")
+        promotes_to_bishop = has_target and symbol == char("b") and not char("1") <= text[index] <= char("8")
+        if char("a") <= symbol <= char("h") and not promotes_to_bishop and from_file == from_rank == UNKNOWN:
+            from_file, from_rank, file, rank = file, rank, symbol - char("a"), UNKNOWN
+        elif char("1") <= symbol <= char("8") and rank == UNKNOWN:
+            rank = symbol - char("1")
         elif KIND_OF_LETTER[symbol] and has_target and not promotion:
             promotion = KIND_OF_LETTER[symbol]
         elif KIND_OF_LETTER[symbol] and not kind and file == rank == UNKNOWN:
             kind = KIND_OF_LETTER[symbol]
-        elif symbol == ord("x") or symbol == ord("X") or symbol == ord(":"):
+        elif symbol == char("x") or symbol == char("X") or symbol == char(":"):
             captures = True
-        elif symbol == ord("@"):
+        elif symbol == char("@"):
             drops = True
-        elif is_letter(symbol) or ord("0") <= symbol <= ord("9") or symbol == _OTHER_SYMBOL:
+        elif is_letter(symbol) or char("0") <= symbol <= char("9") or symbol == _OTHER_SYMBOL:
             return _not_a_move(text, start, stop)
     if file == UNKNOWN or rank == UNKNOWN:
         return _not_a_move(text, start, stop)
@@ -179,8 +190,7 @@ def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
     has_origin = from_file != UNKNOWN and from_rank != UNKNOWN
     if not (kind or has_origin):
         kind, from_file = PAWN, file if from_file == UNKNOWN and not captures else from_file
-    if not (promotion == QUEEN or promotion == ROOK or promotion == BISHOP or promotion == KNIGHT):
-        promotion = 0
+    promotion = 0 if promotion == PAWN else 0 if promotion == KING else promotion
     token_type = DROP if drops else COORDINATES if has_origin else MOVE
     return token_type | kind << DETAILS | (8 * rank + file) << 6 | promotion << 12 | (9 * from_rank + from_file) << 15
 

@@ -99,6 +99,13 @@ def _widened(low: int | None, high: int | None, values: pa.ChunkedArray) -> tupl
     return min(ends, default=None), max(ends, default=None)
 
 
+def write_part(root: Location, path: str, games: pa.Table) -> Part:
+    games = compact(conform(games))
+    with (root / path).writing(durable=True) as file, parquet_writer(file, WORKING_SCHEMA) as writer:
+        writer.write_table(games)
+    return describe(Part(path, 0), games)
+
+
 @dataclass
 class _OpenPart:
     part: Part

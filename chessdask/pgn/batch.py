@@ -1,0 +1,119 @@
+"""The buffers that the scanner fills. They become Arrow columns without being copied.
+
+Kernels do not test each write. They ask `has_room` before a record, and the limits on one record do the rest.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.jit import hot_step
+from chessdask.pgn.board import MAX_LEGAL_MOVES
+from chessdask.pgn.limits import MAX_PLIES, MAX_RECORD_BYTES, MAX_TAGS
+from chessdask.pgn.readings import MAX_BYTES_PER_READING, MISSING
+from chessdask.pgn.searching import LOOKAHEAD
+from chessdask.pgn.tag_names import TYPED_TAGS
+
+GAMES_PER_BATCH = 66_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
+TAG_CACHE_BITS = 16
+WORD_CACHE_BITS = 13
+_TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + 4 * LOOKAHEAD
+_READING_BYTES_PER_RECORD = MAX_PLIES * MAX_BYTES_PER_READING + 1
+
+
+def _integers(*names: str) -> np.dtype:
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
+# One for each record. Moves, clocks, evals and other tags start where the previous record's end.
+RECORD = _integers(
+    *("offset", "rejection", "flags", "plies", "result", "is_replayed", "is_set_up", "unreplayed_hash"),
+    *("moves_end", "clocks_end", "evals_end", "others_end"),
+    *("white_first_clock", "black_first_clock", "white_last_clock", "black_last_clock"),
+)
+# One for each distinct tag as written. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
+TAG = np.dtype([(name, np.int32) for name in ("raw_start", "raw_length", "slot", "is_malformed")], align=True)
+USED = _integers("records", "tags", "raw")
+
+
+class TagStore(NamedTuple):
+    cache: np.ndarray  # tag numbers by a hash of their bytes; a collision only stores a tag twice
+    tags: np.ndarray
+    raw: np.ndarray
+    strings: np.ndarray
+    string_ends: np.ndarray
+
+
+class Workspace(NamedTuple):
+    """For the game being read."""
+
+    words: np.ndarray  # pairs of a word of movetext and its meaning, by a hash of the word
+    clocks: np.ndarray  # by ply; MISSING between games
+    evals: np.ndarray
+    legal_moves: np.ndarray
+
+
+class Batch(NamedTuple):
+    used: np.ndarray
+    records: np.ndarray  # record 0 is a blank, so that every real one has a predecessor
+    typed_tags: np.ndarray  # [slot, record] -> tag number; tag 0 is a blank too, and means "absent"
+    other_tags: np.ndarray
+    moves: np.ndarray
+    clocks: np.ndarray
+    evals: np.ndarray
+    store: TagStore
+    workspace: Workspace
+
+
+def new_batch(capacity: int = GAMES_PER_BATCH) -> Batch:
+    tags = 4 * capacity + MAX_TAGS + 2
+    tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
+    store = TagStore(
+        np.zeros(1 << TAG_CACHE_BITS, np.int32),
+        _buffer(tags, TAG),
+        _buffer(tag_bytes),
+        _buffer(tag_bytes),
+        _buffer(2 * tags + 1, np.int32),
+    )
+    store.tags[0], store.string_ends[:3] = 0, 0
+    workspace = Workspace(
+        np.full(2 << WORD_CACHE_BITS, -1),
+        np.full(MAX_PLIES, MISSING),
+        np.full(MAX_PLIES, MISSING),
+        np.empty(MAX_LEGAL_MOVES, np.int64),
+    )
+    batch = Batch(
+        np.array([(1, 1, 0)], USED),
+        _buffer(capacity + 1, RECORD),
+        _buffer(len(TYPED_TAGS) * (capacity + 1), np.int32).reshape(len(TYPED_TAGS), -1),
+        _buffer(16 * capacity + MAX_TAGS + 1, np.int32),
+        _buffer(128 * capacity + MAX_PLIES + 1),
+        _buffer(256 * capacity + _READING_BYTES_PER_RECORD + 1),
+        _buffer(128 * capacity + _READING_BYTES_PER_RECORD + 1),
+        store,
+        workspace,
+    )
+    batch.records[0] = 0
+    return batch
+
+
+def _buffer(length: int, dtype: Any = np.uint8) -> np.ndarray:
+    # Arrow's allocator hands back the last batch's pages, where NumPy's would fault in new ones.
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+
+
+@hot_step
+def has_room(batch: Batch) -> bool:
+    """Whether the largest record that the limits allow would fit."""
+    used = batch.used[0]
+    last = batch.records[used.records - 1]
+    return (
+        used.records < len(batch.records)
+        and used.tags + MAX_TAGS < len(batch.store.tags)
+        and used.raw + _TAG_BYTES_PER_RECORD < len(batch.store.raw)
+        and last.others_end + MAX_TAGS < len(batch.other_tags)
+        and last.moves_end + MAX_PLIES < len(batch.moves)
+        and last.clocks_end + _READING_BYTES_PER_RECORD < len(batch.clocks)
+        and last.evals_end + _READING_BYTES_PER_RECORD < len(batch.evals)
+    )

@@ -1,0 +1,213 @@
+"""Reading ranges into tables of games, in bounded memory, with every record accounted for.
+
+A range that starts mid-file cannot know where games begin. It scans from its first byte, throws away whatever starts in
+the first SEAM_MARGIN bytes, and trusts that it has fallen into step by then. The range before reads on to the same
+point. Each reports the record at which it crossed, so a wrong guess is always caught.
+"""
+
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.errors import ChessdaskError
+from chessdask.pgn.batch import Batch, new_batch
+from chessdask.pgn.limits import ACCEPTED, MAX_RECORD_BYTES, NO_GAME, REJECTIONS
+from chessdask.pgn.ranges import Opener, Range, Text
+from chessdask.pgn.scanner import BATCH_FULL, CURSOR, END_OF_FILE, MORE, NEEDS_TEXT, STOPPED, TRUNCATED, scan
+from chessdask.pgn.searching import LOOKAHEAD
+from chessdask.pgn.table import games_table
+from chessdask.pgn.tags import Tag
+
+SEAM_MARGIN = 1 << 14
+_PIECE_BYTES = 1 << 19  # scanned while the decompressor's output is still in cache
+_SKIMMED_PIECE_BYTES = 1 << 25  # large, since a filter runs once a piece
+_NEVER = np.iinfo(np.int64).max // 2
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    allow_truncated: bool = False
+    date_order: str | None = None
+    choose: Callable[[pa.Table], np.ndarray] | None = None  # which games to keep, from their tags alone
+
+
+@dataclass
+class Account:
+    """What one range held."""
+
+    began: int = 0  # the offset of its first record in its own text
+    ended: int = 0  # the offset of the next record in the next range's text
+    read: int = 0
+    filtered: int = 0
+    rejected: int = 0
+    has_text: bool = False
+    has_pgn: bool = False
+    is_truncated: bool = False
+
+
+class _Window:
+    """The text in memory, and the scanner's place in it."""
+
+    def __init__(self, text: Text, buffer: np.ndarray, base: int, piece_bytes: int) -> None:
+        self.text, self.buffer, self.origin, self._piece_bytes = text, buffer, base, piece_bytes
+        self.cursors = np.zeros(1, CURSOR)
+        self.cursor = self.cursors[0]
+        self.cursor["base"] = base
+
+    @property
+    def offset(self) -> int:
+        """The scanner's place in the range's text."""
+        return int(self.cursor["base"] + self.cursor["index"]) - self.origin
+
+    def refill(self) -> bool:
+        """Drop what has been scanned and read more; false if all has been scanned."""
+        cursor = self.cursor
+        if cursor["ending"] != MORE:
+            return False
+        index, end = int(cursor["index"]), int(cursor["end"])
+        kept = end - index
+        self.buffer[:kept] = self.buffer[index:end]
+        # Reading as much again as is kept means that a long record is rescanned only a few times.
+        count = self.text.read_into(self.buffer.data[kept : kept + max(self._piece_bytes, kept)])
+        self.buffer[kept + count : kept + count + 2 * LOOKAHEAD] = ord("\n")
+        cursor["base"], cursor["index"], cursor["end"] = cursor["base"] + index, 0, kept + count
+        cursor["ending"] = MORE if count else TRUNCATED if self.text.is_truncated else END_OF_FILE
+        return True
+
+    def jump_to(self, offset: int) -> None:
+        while self.offset < offset and self.refill():
+            self.cursor["index"] = min(offset - self.offset, self.cursor["end"])
+
+    def scan_until(self, stop: int | None, batch: Batch) -> int:
+        self.cursor["stop"] = _NEVER if stop is None else self.origin + stop
+        return scan(self.buffer, self.cursors, batch)
+
+
+class GameReader:
+    """Reads one range after another. Small ranges share a table, so that many small files cost little."""
+
+    def __init__(self, options: ReadOptions, advance: Callable[[int], None]) -> None:
+        self.accounts: list[Account] = []
+        self.rejections: list[pa.Table] = []
+        self._options, self._advance = options, advance
+        self._piece_bytes = _SKIMMED_PIECE_BYTES if options.choose else _PIECE_BYTES
+        room = max(self._piece_bytes, MAX_RECORD_BYTES + LOOKAHEAD) + MAX_RECORD_BYTES + 4 * LOOKAHEAD
+        self._buffer = np.frombuffer(pa.allocate_buffer(room), np.uint8)
+        self._batch = new_batch()
+        # Records' offsets run on from one range to the next, and these say which range an offset is in.
+        self._opened: list[tuple[int, str, list[tuple[int, int, int]]]] = []
+
+    def read(self, ranges: Sequence[Range]) -> Iterator[pa.Table]:
+        base = 0
+        with Opener() as opener:
+            for span in ranges:
+                text = opener.text(span)
+                self._opened.append((base, span.stream.name, text.origins))
+                window = _Window(text, self._buffer, base, self._piece_bytes)
+                yield from self._read_range(span, window)
+                base += max(window.offset, text.position) + 1
+        yield from self._flush()
+
+    def _read_range(self, span: Range, window: _Window) -> Iterator[pa.Table]:
+        self._find_first_record(span, window)
+        account, text, reported = Account(began=window.offset), window.text, 0
+        self.accounts.append(account)
+        window.cursor["replays"] = self._options.choose is None
+        while True:
+            batch = new_batch() if self._options.choose else self._batch
+            first = batch.used[0]["records"]
+            status = window.scan_until(None if text.length is None else text.length + SEAM_MARGIN, batch)
+            self._count(batch, first, account)
+            if self._options.choose:
+                yield from self._keep_chosen(batch, window, account)
+            elif status == BATCH_FULL:
+                yield from self._flush()
+            if status == STOPPED or (status == NEEDS_TEXT and not window.refill()):
+                break
+            progress = min(text.bytes_read, span.size or _NEVER)
+            self._advance(progress - reported)
+            reported = progress
+        if text.is_truncated and not self._options.allow_truncated:
+            raise ChessdaskError(
+                f"{span.stream.name} is truncated: it stops at byte {span.start + text.bytes_read:,}, in the middle of "
+                "its compressed data. Download it again, or take the whole games so far with --allow-truncated."
+            )
+        account.ended = 0 if text.length is None else window.offset - text.length
+        account.has_text, account.is_truncated = bool(window.cursor["stray_text"]), text.is_truncated
+
+    def _find_first_record(self, span: Range, window: _Window) -> None:
+        if span.first_record is not None:
+            window.jump_to(span.first_record)
+        elif span.start:
+            while (status := window.scan_until(SEAM_MARGIN, new_batch(capacity=100))) != STOPPED:
+                if status == NEEDS_TEXT and not window.refill():
+                    break
+
+    def _count(self, batch: Batch, first: int, account: Account) -> None:
+        last = batch.used[0]["records"]
+        records = batch.records[first:last]
+        rejected = records[records["rejection"] != ACCEPTED]
+        account.read += len(records)
+        account.rejected += len(rejected)
+        account.has_pgn = (
+            account.has_pgn
+            or len(rejected) < len(records)
+            or bool(batch.typed_tags[:, first:last].any() and (rejected["rejection"] != NO_GAME).any())
+        )
+        if len(rejected):
+            reasons = pa.array(REJECTIONS).take(rejected["rejection"])
+            self.rejections.append(pa.table({**self._places(rejected["offset"]), "reason": reasons}))
+
+    def _keep_chosen(self, skimmed: Batch, window: _Window, account: Account) -> Iterator[pa.Table]:
+        """Scan again, now with their moves, the runs of games that the filter wants."""
+        records = skimmed.records[: skimmed.used[0]["records"]]
+        rows = _accepted(skimmed)
+        if not (self._options.choose and len(records[rows])):
+            return
+        chosen = np.zeros(len(records), bool)
+        chosen[rows] = self._options.choose(games_table(skimmed, rows, self._options.date_order))
+        account.filtered += len(records[rows]) - int(chosen.sum())
+        edges = np.flatnonzero(np.diff(chosen, append=False)).reshape(-1, 2)
+        cursors = window.cursors.copy()
+        cursor = cursors[0]
+        cursor["replays"], cursor["state"] = True, 0
+        for first, last in zip(records["offset"][edges[:, 0] + 1], records["offset"][edges[:, 1]], strict=True):
+            cursor["index"], cursor["stop"] = first - cursor["base"], last + 1
+            while scan(window.buffer, cursors, self._batch) == BATCH_FULL:
+                yield from self._flush()
+
+    def _flush(self) -> Iterator[pa.Table]:
+        batch, self._batch = self._batch, new_batch()
+        rows = _accepted(batch)
+        if len(offsets := batch.records["offset"][rows]):
+            games = games_table(batch, rows, self._options.date_order)
+            for name, column in self._places(offsets).items():
+                games = games.append_column(name, column)
+            yield games
+
+    def _places(self, offsets: np.ndarray) -> dict[str, pa.Array]:
+        """The source columns of the records at these offsets, which must rise."""
+        first = bisect_right(self._opened, offsets[0], key=lambda opened: opened[0]) - 1
+        opened = self._opened[first:]
+        origins = [
+            (base + start, source, frame, own)
+            for source, (base, _, origins) in enumerate(opened)
+            for start, frame, own in origins
+        ]
+        starts, sources, frames, own_starts = np.array(origins).T
+        origin = np.searchsorted(starts, offsets, side="right") - 1
+        return {
+            "source": Tag(pa.array([None, *(name for _, name, _ in opened)]), sources[origin] + 1).column(),
+            "source_frame": pa.array(frames[origin]),
+            "source_offset": pa.array(offsets - starts[origin] + own_starts[origin]),
+        }
+
+
+def _accepted(batch: Batch) -> np.ndarray | slice:
+    """The records that are games: as a slice where possible, since that copies nothing."""
+    count = int(batch.used[0]["records"])
+    rejections = batch.records["rejection"][1:count]
+    return 1 + np.flatnonzero(rejections == ACCEPTED) if rejections.any() else slice(1, count)

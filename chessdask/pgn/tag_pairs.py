@@ -1,0 +1,148 @@
+"""Reading `[Name "value"]`. Most tags repeat, so each is parsed once and then recognised by its bytes."""
+
+from typing import Any
+
+import numpy as np
+
+from chessdask.jit import hot_step, step
+from chessdask.pgn.batch import TAG_CACHE_BITS, TagStore
+from chessdask.pgn.bits import (
+    VECTOR,
+    at,
+    bits_below,
+    char,
+    copy_vector,
+    differing,
+    equal_to,
+    load_word,
+    lowest_bit,
+    put,
+    slot_of,
+)
+from chessdask.pgn.searching import is_line_break, skip_blanks, tag_name
+from chessdask.pgn.tag_names import TAG_CODES, find_name
+
+_QUOTE, _BACKSLASH = ord('"'), ord("\\")
+
+
+@hot_step
+def tag_end(text: np.ndarray, bracket: int, end: int) -> int:
+    """Just past the tag that opens at `bracket`, or at the end of its line if it never closes."""
+    index = bracket
+    while index < end:
+        found = equal_to(text, index, char("]")) | equal_to(text, index, char("\n")) | equal_to(text, index, char("\r"))
+        if not found:
+            index += VECTOR
+            continue
+        index += lowest_bit(found)
+        if at(text, index) != char("]"):
+            break
+        if _closes_tag(text, index):
+            return min(index + 1, end)
+        index += 1
+    return min(index, end)
+
+
+@hot_step
+def _closes_tag(text: np.ndarray, bracket: int) -> bool:
+    quote = bracket - 1
+    while at(text, quote) == char(" "):
+        quote -= 1
+    # At the end of a line, even a quote after a backslash closes: people write paths without escaping them.
+    return at(text, quote) == _QUOTE and (is_line_break(at(text, bracket + 1)) or not _is_escaped(text, quote))
+
+
+@hot_step
+def _is_escaped(text: np.ndarray, index: int) -> bool:
+    first = index
+    while text[first - 1] == _BACKSLASH:
+        first -= 1
+    return (index - first) & 1 == 1
+
+
+@hot_step
+def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
+    """The number of the tag `text[start:stop]`, which is stored if it is new."""
+    last_word = max(start, stop - 8)
+    sample = load_word(text, start) ^ load_word(text, min(start + 8, last_word)) >> 3 ^ load_word(text, last_word) << 5
+    place = slot_of(sample ^ load_word(text, max(start, last_word - 8)) >> 7, TAG_CACHE_BITS)
+    number = at(store.cache, place)
+    known = store.tags[np.uint64(number)]
+    if known.raw_length != stop - start or not _same_bytes(text, start, store.raw, known.raw_start, stop - start):
+        number = _store_tag(text, start, stop, store, used)
+        put(store.cache, place, number)
+    return number
+
+
+@hot_step
+def _same_bytes(first: np.ndarray, first_start: int, second: np.ndarray, second_start: int, length: int) -> bool:
+    done = 0
+    while length - done > VECTOR:
+        if differing(first, first_start + done, second, second_start + done):
+            return False
+        done += VECTOR
+    return differing(first, first_start + done, second, second_start + done) & bits_below(length - done) == 0
+
+
+@hot_step
+def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, target_start: int) -> int:
+    """Give the end of the copy. Up to VECTOR bytes after it are overwritten."""
+    for done in range(0, stop - start, VECTOR):
+        copy_vector(source, start + done, target, target_start + done)
+    return target_start + max(0, stop - start)
+
+
+@hot_step
+def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
+    number = used.tags
+    tag = store.tags[number]
+    tag.raw_start, tag.raw_length = used.raw, stop - start
+    used.tags, used.raw = number + 1, _copy(text, start, stop, store.raw, used.raw)
+
+    name_start, name_stop, value_start = tag_name(text, start)
+    name_stop = min(name_stop, stop)
+    tag.slot = find_name(text, name_start, name_stop, TAG_CODES)
+    name_end = _copy(text, name_start, name_stop, store.strings, np.int64(store.string_ends[2 * number]))
+    value_end, tag.is_malformed = _copy_value(text, min(value_start, stop), stop, store.strings, name_end)
+    store.string_ends[2 * number + 1], store.string_ends[2 * number + 2] = name_end, value_end
+    return number
+
+
+@step(_nrt=False)
+def _copy_value(text: np.ndarray, start: int, stop: int, strings: np.ndarray, end: int) -> tuple[int, bool]:
+    """Append the value without quotes, escapes or outer blanks; give the new end and whether it was malformed."""
+    stop, has_bracket = _without_last(text, start, _trimmed(text, start, stop), char("]"))
+    has_opening_quote = start < stop and text[start] == _QUOTE
+    start += has_opening_quote
+    stop, has_closing_quote = _without_last(text, start, _trimmed(text, start, stop), _QUOTE)
+    is_malformed = not (has_bracket and has_opening_quote and has_closing_quote)
+    stop = _trimmed(text, start, stop)
+    index = skip_blanks(text, start, stop)
+    while index < stop:
+        byte = at(text, index)
+        is_malformed |= byte == _QUOTE
+        if byte == _BACKSLASH and index + 1 < stop and (text[index + 1] == _QUOTE or text[index + 1] == _BACKSLASH):
+            index += 1
+            byte = at(text, index)
+        put(strings, end, byte)
+        index, end = index + 1, end + 1
+    return end, is_malformed
+
+
+@hot_step
+def _trimmed(text: np.ndarray, start: int, stop: int) -> int:
+    while stop > start and at(text, stop - 1) <= char(" "):
+        stop -= 1
+    return stop
+
+
+@hot_step
+def _without_last(text: np.ndarray, start: int, stop: int, byte: int) -> tuple[int, bool]:
+    is_there = stop > start and at(text, stop - 1) == byte
+    return stop - is_there, is_there
+
+
+@hot_step
+def value_span(store: TagStore, number: int) -> tuple[int, int]:
+    """Where a tag's value lies in `store.strings`."""
+    return at(store.string_ends, 2 * number + 1), at(store.string_ends, 2 * number + 2)
