@@ -14,6 +14,7 @@ from chessdask.stats.dfa import Fluctuations, Windows, check_order, default_scal
 
 _POINTS_A_TASK = 2**22
 _MERGE_FAN_IN = 8
+_ROUNDING_OF_A_LINE = 1e-4
 
 
 def dfa(x: Any, scales: Sequence[int] | np.ndarray | None = None, order: int = 1) -> Fluctuations:
@@ -40,9 +41,10 @@ def dfa(x: Any, scales: Sequence[int] | np.ndarray | None = None, order: int = 1
     result = windows.fluctuations(order).of(0)
     if not np.isfinite(result.fluctuation).all():
         raise ChessdaskError("The series' values are too large to be squared. Rescale it.")
-    if not result.fluctuation.all():
-        flat = result.scales[result.fluctuation == 0][0]
-        raise ChessdaskError(f"The series is constant, or is all trend in windows of {flat} points, so it has no H.")
+    # A straight line has an F of order 1 that grows as the scale squared, and only rounding errors at order 2.
+    flat = result.fluctuation <= _ROUNDING_OF_A_LINE * windows.fluctuations(1).fluctuation[0] / chosen**2.0
+    if flat.any():
+        raise ChessdaskError(f"The series is constant or all trend in windows of {chosen[flat][0]}, so it has no H.")
     return result
 
 

@@ -54,7 +54,7 @@ def game_count(blocks: Sequence[Block]) -> int:
 
 
 def line_blocks(games: Games, depth: int, seed: int) -> list[Block]:
-    """The games as played: `line`, `popularity`, `new` (the line's first game), `time`, `rating` and players' `_id`s."""
+    """The games as played: `line`, `popularity`, `new` (its line's first), `time`, `rating` and players' ids."""
 
     def build() -> list[Block]:
         counts = count_lines(games, depth, seed)

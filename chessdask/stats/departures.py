@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtr
 
-from chessdask.hashing import combine, mix
+from chessdask.hashing import combine
 from chessdask.jit import kernel
 from chessdask.stats.assignments import uniform_values
 from chessdask.stats.dfa import Fluctuations
@@ -20,7 +20,7 @@ from chessdask.stats.lanes import WIDTH, load, store
 ASSIGNMENTS = WIDTH
 SIGN_FLIPS = 19
 SERIES = (1 + SIGN_FLIPS) * ASSIGNMENTS
-_VALUE_BITS = 12  # moves share a value once in 4,096 times, which costs a little power and nothing else
+_MOVE_CODES = 256
 
 
 class Verdict(NamedTuple):
@@ -32,21 +32,21 @@ class Verdict(NamedTuple):
     p_value: float
 
 
-def move_values(seed: int) -> np.ndarray:
-    """The table from which `add_departures` gives every move its random values."""
-    return uniform_values(np.arange(2**_VALUE_BITS), ASSIGNMENTS, seed)
+def move_values(ply: int, seed: int) -> np.ndarray:
+    """Random values for one ply, as [move code, assignment]."""
+    return uniform_values(ply * _MOVE_CODES + np.arange(_MOVE_CODES), ASSIGNMENTS, seed)
 
 
-def add_departures(situations: np.ndarray, lines: np.ndarray, values: np.ndarray, departures: np.ndarray) -> None:
-    """Add one ply to `departures[game, assignment]`, for games in time order.
+def add_departures(situations: np.ndarray, moves: np.ndarray, values: np.ndarray, departures: np.ndarray) -> None:
+    """Add one ply's `moves` to `departures[game, assignment]`, for games in time order.
 
-    `situations` numbers each pair of a player and a position from 0, and `lines` identifies the position after the move.
+    `situations` numbers each pair of a player and a position, from 0.
     """
-    if not len(situations) == len(lines) == len(departures):
-        raise ValueError("every game needs a situation, a line and its departures")
-    situations, lines = np.require(situations, np.int32, "CW"), np.require(lines, np.uint64, "CW")
+    if not len(situations) == len(moves) == len(departures):
+        raise ValueError("every game needs a situation, a move and its departures")
+    situations, moves = np.require(situations, np.int32, "CW"), np.require(moves, np.uint8, "CW")
     count = situations.max(initial=-1) + 1
-    _add_departures(situations, lines, values, np.zeros(count), np.zeros((count, ASSIGNMENTS)), departures)
+    _add_departures(situations, moves, values, np.zeros(count), np.zeros((count, ASSIGNMENTS)), departures)
 
 
 def with_sign_flips(departures: np.ndarray, start: int, seed: int) -> np.ndarray:
@@ -68,16 +68,16 @@ def judge(series: Fluctuations) -> Verdict:
 @kernel
 def _add_departures(
     situations: np.ndarray,
-    lines: np.ndarray,
+    moves: np.ndarray,
     values: np.ndarray,
     seen: np.ndarray,
     means: np.ndarray,
     departures: np.ndarray,
 ) -> None:
-    for game in range(len(lines)):
+    for game in range(len(moves)):
         situation = situations[game]
         earlier, mean = seen[situation], load(means, (situation,))
-        change = load(values, (mix(lines[game]) >> np.uint64(64 - _VALUE_BITS),)) - mean
+        change = load(values, (moves[game],)) - mean
         # Helmert's weight gives every departure the variance of one move, and a player's first none at all.
         store(departures, (game,), load(departures, (game,)) + change * np.sqrt(earlier / (earlier + 1.0)))
         store(means, (situation,), mean + change * (1.0 / (earlier + 1.0)))

@@ -13,7 +13,8 @@ from chessdask.jit import hot_step, kernel
 from chessdask.stats.lanes import WIDTH, Lanes, load, repeat, store
 
 PIECE_FIELDS = 6
-_LONGEST_TILE = 256
+_TILE, _CAREFUL_TILE = 256, 8
+_SAFE_RATIO = 1e3
 _PROFILE, _SUM, _FIRST_MOMENT, _SECOND_MOMENT, _SQUARES = range(5)
 
 
@@ -31,6 +32,14 @@ class Piece(NamedTuple):
     residual: Lanes  # the sum of squares about the parabola
 
 
+class Tile(NamedTuple):
+    """Running `sums[point, kind, lane]` of a few points' profile: their cumulated differences from their `mean`."""
+
+    sums: np.ndarray
+    size: int
+    mean: Lanes
+
+
 class Ends(NamedTuple):
     """The windows that a stretch of series cuts through, each as [group of series, scale, field of Piece, lane]."""
 
@@ -44,27 +53,31 @@ def scan(values: np.ndarray, start: int, scales: np.ndarray, ends: Ends, closed:
 
     Each window that they complete adds its squared residuals to `closed[group, scale, order - 1, lane]`.
     """
-    # The shorter a window is beside its tile, the more digits its fit loses.
-    tile_size = _LONGEST_TILE if scales[0] >= 10 else 4 * scales[0]
-    sums = np.zeros((tile_size + 1, 5, WIDTH))
+    usual_tile = min(_TILE, 4 * min(scales[0], _TILE) ** 2)  # a tiny window loses digits in a long tile
+    sums = np.zeros((usual_tile + 1, 5, WIDTH))
     missing = np.empty(len(scales), np.int64)  # the points that each scale's open window still lacks
     for group in range(values.shape[1]):
         for index in range(len(scales)):
             missing[index] = scales[index] - start % scales[index]
-        for first in range(0, len(values), tile_size):
-            size = min(tile_size, len(values) - first)
-            mean = _sum_tile(values, first, size, group, sums)
-            tile = _cut(sums, mean, 0, size)
+        first = careful_until = 0
+        while first < len(values):
+            size = min(_CAREFUL_TILE if first < careful_until else usual_tile, len(values) - first)
+            tile = Tile(sums, size, _sum_tile(values, first, size, group, sums))
+            if size > _CAREFUL_TILE and _would_lose_digits(tile, closed, group):
+                careful_until = first + size
+                continue
+            whole = _cut(tile, 0, size)
             for index in range(len(scales)):
                 slot, scale, edge = (group, index), scales[index], missing[index]
-                piece = _join(_read(ends.tails, slot), tile if edge > size else _cut(sums, mean, 0, edge))
+                piece = _join(_read(ends.tails, slot), whole if edge > size else _cut(tile, 0, edge))
                 if edge <= size:
                     _close(piece, scale, slot, ends.heads, closed)
-                    edge = _close_inner_windows(sums, edge, size, scale, slot, closed)
-                    piece = _cut(sums, mean, edge, size)
+                    edge = _close_inner_windows(tile, edge, scale, slot, closed)
+                    piece = _cut(tile, edge, size)
                     edge += scale
                 _write(ends.tails, slot, piece)
                 missing[index] = edge - size
+            first += size
 
 
 @kernel
@@ -83,13 +96,13 @@ def splice(ends: Ends, later: Ends, scales: np.ndarray, closed: np.ndarray) -> N
 
 @hot_step
 def _sum_tile(values: np.ndarray, first: int, size: int, group: int, sums: np.ndarray) -> Lanes:
-    """Fill `sums[1:]` with running sums of the tile's profile, cumulated about the mean that is returned."""
+    """Fill `sums[1:]` and return the mean. Moments count time from the tile's middle, which keeps them small."""
     mean = profile = total = first_moment = second_moment = squares = repeat(0.0)
     for row in range(first, first + size):
         mean = mean + load(values, (row, group))
     mean = mean * (1.0 / size)
     for row in range(size):
-        time = row - (len(sums) - 1) * 0.5
+        time = row - size * 0.5
         profile = profile + (load(values, (first + row, group)) - mean)
         total = total + profile
         first_moment = first_moment + profile * time
@@ -101,6 +114,15 @@ def _sum_tile(values: np.ndarray, first: int, size: int, group: int, sums: np.nd
         store(sums, (row + 1, _SECOND_MOMENT), second_moment)
         store(sums, (row + 1, _SQUARES), squares)
     return mean
+
+
+@hot_step
+def _would_lose_digits(tile: Tile, closed: np.ndarray, group: int) -> bool:
+    """Whether a step or a steep trend makes the tile's sums dwarf the smallest total of residuals that they add to."""
+    too_large = False
+    for lane in range(WIDTH):
+        too_large |= tile.sums[tile.size, _SQUARES, lane] > _SAFE_RATIO * closed[group, 0, 1, lane]
+    return too_large
 
 
 @hot_step
@@ -127,10 +149,10 @@ def _between(sums: np.ndarray, field: int, start: int, stop: int) -> Lanes:
 
 
 @hot_step
-def _fit(sums: np.ndarray, start: int, size: int) -> Piece:
+def _fit(tile: Tile, start: int, size: int) -> Piece:
     """Fit `size` points of the tile's profile as it stands: without its mean, and from the tile's start."""
-    length, stop = float(size), start + size
-    middle = start + (length - len(sums)) * 0.5
+    sums, length, stop = tile.sums, float(size), start + size
+    middle = start + (length - 1.0 - tile.size) * 0.5
     total, first_moment = _between(sums, _SUM, start, stop), _between(sums, _FIRST_MOMENT, start, stop)
     on_slope = first_moment - total * middle
     on_bend = _between(sums, _SECOND_MOMENT, start, stop) - (first_moment + on_slope) * middle
@@ -142,21 +164,19 @@ def _fit(sums: np.ndarray, start: int, size: int) -> Piece:
 
 
 @hot_step
-def _cut(sums: np.ndarray, mean: Lanes, start: int, stop: int) -> Piece:
+def _cut(tile: Tile, start: int, stop: int) -> Piece:
     """Points `start:stop` of the tile as a piece that can be joined to others."""
-    length, rise, level, slope, bend, residual = _fit(sums, start, stop - start)
-    level = level - load(sums, (start, _PROFILE)) + mean * ((length + 1.0) * 0.5)
-    return Piece(length, rise + mean * length, level, slope + mean, bend, residual)
+    length, rise, level, slope, bend, residual = _fit(tile, start, stop - start)
+    level = level - load(tile.sums, (start, _PROFILE)) + tile.mean * ((length + 1.0) * 0.5)
+    return Piece(length, rise + tile.mean * length, level, slope + tile.mean, bend, residual)
 
 
 @hot_step
-def _close_inner_windows(
-    sums: np.ndarray, start: int, size: int, scale: int, slot: tuple[int, int], closed: np.ndarray
-) -> int:
+def _close_inner_windows(tile: Tile, start: int, scale: int, slot: tuple[int, int], closed: np.ndarray) -> int:
     """Count the windows from `start` on that lie wholly in the tile, and return where the last one ends."""
     residual = squared_bend = repeat(0.0)
-    while start + scale <= size:
-        window = _fit(sums, start, scale)
+    while start + scale <= tile.size:
+        window = _fit(tile, start, scale)
         residual = residual + window.residual
         squared_bend = squared_bend + window.bend * window.bend
         start += scale

@@ -9,7 +9,7 @@ PLIES, CHOICES = 4, 4
 
 
 def turnover(games, seed, players=300, active=30, habits=("white", "black")):
-    """Players join and leave. The sides in `habits` draw each move from the player's own fixed odds in that position."""
+    """Players join and leave. The sides in `habits` draw each move from the player's fixed odds in that position."""
     random = np.random.default_rng(seed)
     first_active = np.arange(games) * (players - active) // games
     sides = {side: first_active + random.integers(active, size=games) for side in ("white", "black")}

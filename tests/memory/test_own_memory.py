@@ -11,19 +11,13 @@ from tests.memory.populations import dataset, turnover, with_fashion
 
 def test_departures_are_scaled_differences_from_the_earlier_mean():
     random = np.random.default_rng(0)
-    situations, lines = random.integers(20, size=500), random.integers(5, size=500)
-    table = np.repeat(random.normal(size=(len(departures.move_values(0)), 1)), departures.ASSIGNMENTS, axis=1)
-    found = np.zeros((500, departures.ASSIGNMENTS))
-    departures.add_departures(situations, lines, table, found)
-
-    # A second move departs from the first by their difference, which reveals each move's value.
-    pairs = np.zeros((10, departures.ASSIGNMENTS))
-    departures.add_departures(np.repeat(np.arange(5), 2), np.array([0, 0, 0, 1, 0, 2, 0, 3, 0, 4]), table, pairs)
-    values, past = pairs[1::2, 0] * np.sqrt(2), defaultdict(list)
-    assert len(set(values)) == 5
-    for game, (situation, value) in enumerate(zip(situations, values[lines], strict=True)):
+    situations, moves = random.integers(20, size=500), random.integers(5, size=500)
+    values, found = departures.move_values(ply=1, seed=0), np.zeros((500, departures.ASSIGNMENTS))
+    departures.add_departures(situations, moves, values, found)
+    past = defaultdict(list)
+    for game, (situation, value) in enumerate(zip(situations, values[moves], strict=True)):
         earlier = past[situation]
-        expected = (value - np.mean(earlier)) * np.sqrt(len(earlier) / (len(earlier) + 1)) if earlier else 0
+        expected = (value - np.mean(earlier, axis=0)) * np.sqrt(len(earlier) / (len(earlier) + 1)) if earlier else 0
         assert found[game] == pytest.approx(expected, abs=1e-12)
         earlier.append(value)
 

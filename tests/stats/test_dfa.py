@@ -48,6 +48,7 @@ SERIES = {
     "antipersistent": lambda noise: np.diff(noise, prepend=0),
     "trend": lambda noise: noise + 0.01 * np.arange(len(noise)),
     "step": lambda noise: noise + 100 * (np.arange(len(noise)) > 7777),
+    "cliff between windows": lambda noise: noise + 1e4 * (np.arange(len(noise)) >= 7800),
     "heavy tail": lambda noise: 1 / noise**2,
     "whole numbers": lambda noise: np.exp(3 * noise).astype(np.int64),
 }

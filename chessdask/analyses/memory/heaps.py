@@ -60,7 +60,7 @@ def _new_lines_before(times: np.ndarray, block: Block) -> np.ndarray:
 
 
 def _lines_expected(popularity: Tally, total: int, drawn: int) -> float:
-    """The mean number of distinct lines in `drawn` games picked at random: each is missed with hypergeometric chance."""
+    """The mean number of distinct lines in `drawn` random games; each line is missed with hypergeometric chance."""
     others = total - popularity.values
     log_missed = _log_arrangements(others, drawn) - _log_arrangements(np.array(total), drawn)
     return float(popularity.counts @ -np.expm1(log_missed))

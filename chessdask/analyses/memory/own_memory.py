@@ -15,7 +15,6 @@ from chessdask.columns import numbers
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold
-from chessdask.hashing import salted
 from chessdask.stats import departures
 from chessdask.stats.dfa import Windows, default_scales
 from chessdask.store.games import Games
@@ -61,11 +60,12 @@ def find_own_memory(games: Games, depth: int, order: int, seed: int) -> OwnMemor
 def _departures_of_side(own_plies: range, depth: int, seed: int, bucket: Bucket) -> Placed:
     table = bucket.read(["ordinal", "player", "line"])
     players, lines = numbers(table["player"]), numbers(table["line"])
-    values, summed = departures.move_values(seed), np.zeros((bucket.rows, departures.ASSIGNMENTS))
+    summed = np.zeros((bucket.rows, departures.ASSIGNMENTS))
     for ply in own_plies:
         after = lines >> np.uint64(8 * (depth - ply))
-        _, situations = distinct_values(players ^ salted(after >> np.uint64(8), 0))
-        departures.add_departures(situations, salted(after, ply), values, summed)
+        before, moves = after >> np.uint64(8), after.astype(np.uint8)
+        _, situations = distinct_values(players + before)  # players' ids are hashes, so these sums differ
+        departures.add_departures(situations, moves, departures.move_values(ply, seed), summed)
     packed = pa.FixedSizeListArray.from_arrays(summed.astype(np.float32).ravel(), departures.ASSIGNMENTS)
     return numbers(table["ordinal"]), {"departures": packed}
 

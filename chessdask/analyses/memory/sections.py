@@ -46,7 +46,7 @@ def _turnover(measured: Measurements) -> Section:
             "Players come and go, each with favourite openings, and that alone raises H above 0.5. Permuting each "
             "White player's own openings keeps who had White and when, and removes everything else.",
             "That null does not keep who had Black, so the decision rests on a test that allows for both sides. Each "
-            f"move of the first {counted(measured.own_memory.plies, 'ply', 'plies')} is compared with the same player's "
+            f"move of the first {counted(measured.own_memory.plies, 'ply', 'plies')} is compared with that player's "
             "earlier moves in the same position. If repertoires are fixed, those departures are white noise, whoever "
             f"plays when. Their H is set against {SIGN_FLIPS} copies with random signs, at the {SIGNIFICANCE:.0%} "
             "level. Fashions, and players who change their own repertoires, both count as memory.",

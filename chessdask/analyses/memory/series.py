@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from chessdask.analyses.line_blocks import Block, game_count
+from chessdask.analyses.zarr_groups import consolidate
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold, run
@@ -46,6 +47,7 @@ def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> A
             dimension_names=["ordinal"],
             attributes=_TIME_UNITS if name == "time" else {},
         )
+    consolidate(url)
     run(partial(_store_block, url, rules), blocks, "Storing series")
     return Arrays(url, scratch)
 
