@@ -53,9 +53,8 @@ def _bursts(plan: Plan, bursts: Result) -> Comparison:
         f"Planted: {planted:,} of the {tested:,} players with enough games to test choose an opening in spells. "
         f"Recovered: {called:,} are called bursty, {rightly:,} of them rightly.",
         notes=[
-            f"Each player is bursty with a chance of {plan.effects.bursty_share:.0%}. A spell adds games on the "
-            "favourite line, so bursty players more often have enough to be tested. The others follow the fashions "
-            "of the common stream, which can make a few of them look bursty."
+            f"Each player is bursty with a chance of {plan.effects.bursty_share:.0%}. The others follow the "
+            "fashions of the common stream, which can make a few of them look bursty."
         ],
     )
     summary = {"planted": planted, "recovered": called, "rightly": rightly, "tested": tested, "found": rightly > 0}
@@ -69,18 +68,18 @@ def _judge(plan: Plan, players: pd.DataFrame) -> pd.DataFrame:
 
 def _winner_effect(plan: Plan, winner_loser: Result) -> Comparison:
     fit, planted = winner_loser.summary, plan.effects.winner_effect
-    low, high = fit["interval"]
+    contrast, margin = fit["lag_contrast"], 1.96 * fit["lag_contrast_se"]
     section = Section(
         "Planted winner effect",
-        f"Planted: the log-odds of winning are {planted:g} higher after a win than after a loss. Recovered: "
-        f"{fit['effect']:.2f} (95% interval {low:.2f} to {high:.2f}) in the largest rating pool, and the effect is "
-        f"{_found(fit['effect_found'])}.",
+        f"Planted: the log-odds of winning are {planted:g} higher after a win than after a loss. Recovered in the "
+        f"largest rating pool: {contrast:.2f} (95% interval {contrast - margin:.2f} to {contrast + margin:.2f}) by the "
+        f"lag contrast and {fit['effect']:.2f} by the model, and the effect is {_found(fit['effect_found'])}.",
         notes=[
-            "A win also raises the player's rating, which hides a little of the effect. The contrast between the last "
-            f"game and the one before is free of that: {fit['lag_contrast']:.2f} ± {fit['lag_contrast_se']:.2f}."
+            "A win also raises the player's rating though not their skill, so the model's estimate runs low, here by "
+            "about 0.06. The lag contrast, the last game's effect less that of the game before, is free of that."
         ],
     )
-    summary = {"planted": planted, "recovered": fit["effect"], "found": fit["effect_found"]}
+    summary = {"planted": planted, "recovered": contrast, "found": fit["effect_found"]}
     return Comparison("winner_effect", summary, section)
 
 

@@ -21,7 +21,7 @@ Place = str | os.PathLike[str]
 
 # Each is the function of that name in the package of that name. Its title is used when it has to be skipped.
 ANALYSES = {
-    "tree": "Opening tree",
+    "tree": "The opening tree",
     "memory": "Long-range memory",
     "growth": "Growth models",
     "bursts": "Bursts",

@@ -38,7 +38,7 @@ def test_bursts_are_recovered(summary):
 def test_the_winner_effect_is_recovered(summary):
     effect = summary["planted"]["winner_effect"]
     assert effect["found"]
-    assert effect["recovered"] == pytest.approx(effect["planted"], abs=3 * summary["winner_loser"]["effect_sd"])
+    assert effect["recovered"] == pytest.approx(effect["planted"], abs=3 * summary["winner_loser"]["lag_contrast_se"])
 
 
 def test_the_report_is_labelled_and_states_what_was_planted(out):

@@ -49,14 +49,13 @@ def make_table(batch: Batch) -> pa.Table:
 
 
 def _schedule_columns(schedule: Schedule) -> dict[str, pa.Array | np.ndarray]:
-    speeds, bases, increments, _ = zip(*TIME_CONTROLS, strict=True)
     return {
         "time": schedule.start * 1000,
         "duration": schedule.end - schedule.start,
-        "speed": _text(speeds, schedule.control),
+        "speed": _text([c.speed for c in TIME_CONTROLS], schedule.control),
         "time_control": _text([f"{c.base_seconds}+{c.increment_seconds}" for c in TIME_CONTROLS], schedule.control),
-        "base_seconds": np.take(bases, schedule.control),
-        "increment_seconds": np.take(increments, schedule.control),
+        "base_seconds": np.take([c.base_seconds for c in TIME_CONTROLS], schedule.control),
+        "increment_seconds": np.take([c.increment_seconds for c in TIME_CONTROLS], schedule.control),
     }
 
 
