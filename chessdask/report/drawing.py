@@ -135,14 +135,14 @@ class _LogLabels(ticker.Formatter):
         return self.format_ticks([x])[0]
 
     def format_ticks(self, values: Sequence[float]) -> list[str]:
-        if all(value == 0 or 0.001 <= abs(value) <= 1000 for value in values):
+        if all(value == 0 or 0.001 <= abs(value) < 10_000 for value in values):
             return [f"{value:g}" for value in values]
         return list(map(_as_power, values))
 
 
 def _as_power(value: float) -> str:
     leading, exponent = f"{value:.2e}".split("e")
-    if int(exponent) == 0:
+    if int(exponent) in (0, 1):
         return f"{value:g}"
     power = "10" + str(int(exponent)).translate(_SUPERSCRIPTS)
     return power if float(leading) == 1 else f"{float(leading):g}·{power}"

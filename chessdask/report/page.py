@@ -10,8 +10,9 @@ import pandas as pd
 
 from chessdask.report.plots import Plot
 from chessdask.report.result import Result
-from chessdask.report.values import counted, jsonable, readable
+from chessdask.report.values import counted, jsonable, readable, readable_column
 
+_LONGEST_UNWRAPPED = 24  # characters in a table's cell
 _FATES = {
     "stored": "stored",
     "duplicates": "dropped as duplicates",
@@ -23,7 +24,7 @@ _FATES = {
 class _Column(NamedTuple):
     heading: str
     cells: list[str]
-    is_numeric: bool
+    kind: str  # its class in the style sheet
 
 
 def render_page(result: Result) -> str:
@@ -58,23 +59,27 @@ def _image_url(plot: Plot) -> str:
 
 
 def _columns(frame: pd.DataFrame) -> list[_Column]:
-    return [
-        _Column(str(name).replace("_", " "), [readable(cell) for cell in cells], pd.api.types.is_numeric_dtype(cells))
-        for name, cells in frame.items()
-    ]
+    return [_column(str(name), values) for name, values in frame.items()]
+
+
+def _column(name: str, values: pd.Series) -> _Column:
+    cells = readable_column(values)
+    is_long = max(map(len, cells), default=0) > _LONGEST_UNWRAPPED
+    kind = "number" if pd.api.types.is_numeric_dtype(values) else "prose" if is_long else "label"
+    return _Column(name if " " in name else name.replace("_", " "), cells, kind)
 
 
 def _about_data(provenance: Mapping[str, Any]) -> dict[str, Any]:
     """`Games.provenance` reworded for a reader. Other entries pass through."""
     rest = {key: value for key, value in provenance.items() if key != "synthetic"}
-    about = {"sources": rest.pop("sources", None)}
+    about: dict[str, Any] = {"sources": [name.rpartition("/")[2] or name for name in rest.pop("sources", ())]}
     if counts := rest.pop("counts", None):
         fates = [f"{counts[key]:,} {fate}" for key, fate in _FATES.items() if counts[key]]
         about["games"] = f"{counts['read']:,} read: {', '.join(fates)}."
         if counts["flagged"]:
             about["games"] += (
                 f" A defect, such as an illegal move or an impossible date, is flagged in "
-                f"{counted(counts['flagged'], 'stored game')}; `chessdask info` says where."
+                f"{counted(counts['flagged'], 'stored game')}; the info command says where."
             )
     if "selection" in rest:
         selection = dict(rest.pop("selection"))
@@ -88,4 +93,7 @@ def _about_data(provenance: Mapping[str, Any]) -> dict[str, Any]:
 def _facts(values: Mapping[str, Any]) -> dict[str, str]:
     """Settings or provenance as labelled text, without those that are empty."""
     stated = {key: value for key, value in jsonable(values).items() if value not in (None, "", [], {})}
-    return {key.replace("_", " "): readable(value) for key, value in stated.items()}
+    return {
+        key.replace("_", " "): f"{value:g}" if type(value) is float else readable(value)
+        for key, value in stated.items()
+    }

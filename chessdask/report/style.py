@@ -54,7 +54,8 @@ SETTINGS: dict[Any, Any] = {
     "lines.linewidth": 1.2,
     "lines.markersize": 3.2,
     "legend.fontsize": 7,
-    "legend.frameon": False,
+    "legend.framealpha": 0.75,
+    "legend.edgecolor": "none",
     "legend.labelspacing": 0.3,
     "legend.borderaxespad": 0.2,
     "text.parse_math": False,  # a name may hold dollar signs

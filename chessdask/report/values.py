@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 _LONGEST_LIST = 12
+_MOST_DECIMALS = 3
 
 
 def jsonable(value: Any) -> Any:
@@ -50,6 +51,27 @@ def readable(value: Any) -> str:
         rest = f" and {len(value) - _LONGEST_LIST:,} more" if len(value) > _LONGEST_LIST else ""
         return ", ".join(map(readable, value[:_LONGEST_LIST])) + rest
     return value
+
+
+def readable_column(values: pd.Series) -> list[str]:
+    """`readable`, but fractions all have the decimals that give the typical one three figures, so that they line up."""
+    if not pd.api.types.is_float_dtype(values):
+        return list(map(readable, values))
+    numbers = jsonable(values)
+    sizes = [abs(number) for number in numbers if number]
+    if all(size.is_integer() for size in sizes):
+        return list(map(readable, numbers))
+    decimals = min(max(2 - math.floor(math.log10(np.median(sizes))), 0), _MOST_DECIMALS)
+    return [
+        readable(None) if number is None else f"{number:,.{decimals}f}" if round(number, decimals) else f"{number:z.1g}"
+        for number in numbers
+    ]
+
+
+def with_error(value: float, error: float) -> str:
+    """Like "1.53 ± 0.04", with a third decimal if the error needs it."""
+    decimals = 3 if error < 0.01 else 2
+    return readable(None) if math.isnan(value) else f"{value:.{decimals}f} ± {max(error, 0.001):.{decimals}f}"
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

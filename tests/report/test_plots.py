@@ -1,13 +1,14 @@
 from xml.etree import ElementTree
 
 import matplotlib
+import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import chessdask as cd
 from chessdask.report import Plot, Result
 from chessdask.report.drawing import figure_of
-from chessdask.report.values import readable
+from chessdask.report.values import readable, readable_column
 from tests.report.examples import AWKWARD, example
 
 
@@ -45,6 +46,11 @@ def test_plot_takes_names_and_explains_mistakes():
     assert (len(study.plot().axes), len(study.plot("second/second_curve").axes)) == (2, 1)
     with pytest.raises(cd.ChessdaskError, match="there are first/first_curve"):
         study.plot("curve")
+
+
+def test_a_column_lines_up_but_a_tiny_number_is_not_shown_as_zero():
+    assert readable_column(pd.Series([29.94, 57.0, 113.26, 2e-5])) == ["29.9", "57.0", "113.3", "2e-05"]
+    assert readable_column(pd.Series([1200.0, None])) == ["1,200", "\N{EN DASH}"]
 
 
 def test_numbers_are_rounded_for_reading():

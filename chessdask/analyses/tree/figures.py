@@ -9,6 +9,7 @@ import pandas as pd
 
 from chessdask.analyses.tree.statistics import TreeStatistics, continuing
 from chessdask.report import style
+from chessdask.report.values import with_error
 from chessdask.stats.power_law import fit_binned, log_binned
 from chessdask.stats.tally import Tally
 
@@ -65,7 +66,7 @@ def _draw_power_law(popularity: Tally, label: str, role: style.Role, ax: Axes) -
     k, density = log_binned(popularity)
     fit = fit_binned(popularity)
     if np.isfinite(fit.exponent):
-        label += f": {fit.exponent:.2f} ± {fit.error:.2f}"
+        label += f": {with_error(fit.exponent, fit.error)}"
         ax.plot(k, fit.scale * k**-fit.exponent, **style.line(role, linewidth=0.7))
     ax.plot(k, density, label=label, **style.points(role))
     if ax.get_xscale() != "log":
@@ -114,7 +115,7 @@ def draw_variance(tree: TreeStatistics, ax: Axes) -> None:
         ax.plot(present["depth"], present[column], label=label, **look)
     for regime, role in zip(tree.regimes, ("fit", "model"), strict=False):
         ends = np.array([regime.first_depth, regime.last_depth])
-        label = f"decay rate {regime.rate:.2f} ± {regime.rate_error:.2f}"
+        label = f"decay rate {with_error(regime.rate, regime.rate_error)}"
         ax.plot(ends, regime.scale * np.exp(-regime.rate * ends), label=label, **style.line(role))
     ax.set(xlabel=_DEPTH_LABEL, ylabel="variance of branches per line", yscale="log")
 

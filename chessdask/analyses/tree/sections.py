@@ -11,7 +11,7 @@ from chessdask.analyses.tree import figures
 from chessdask.analyses.tree.explorer import numbered, render_explorer
 from chessdask.analyses.tree.statistics import SETTLED_BRANCHING, TreeStatistics
 from chessdask.report import Plot, Section
-from chessdask.report.values import counted, readable
+from chessdask.report.values import counted, with_error
 from chessdask.stats.tally import Tally
 
 FOCUS_DEPTH = 4  # the paper's
@@ -65,7 +65,8 @@ def _popularity(tree: TreeStatistics) -> Section:
             "standard error. The likelihood fit is discrete, and starts at the k from which the law fits best; prefer "
             "it for the tail. Neither tests whether a power law is the right shape.",
             "Deep in the tree nearly every game has a line of its own. That surplus at k = 1 steepens the binned fits, "
-            "the pooled one included. Lines of different depths share games, so the pooled errors are too small.",
+            "the pooled one included, and a likelihood fit from k = 1 then describes little else. Lines of different "
+            "depths share games, so the pooled errors are too small.",
         ],
         plots=[
             Plot(
@@ -87,16 +88,11 @@ def _popularity(tree: TreeStatistics) -> Section:
 def _exponent_row(fits: dict[str, Any]) -> dict[str, Any]:
     return {
         "depth": str(fits["depth"]),
-        "binned fit": _with_error(fits["exponent"], fits["exponent_error"]),
+        "binned fit": with_error(fits["exponent"], fits["exponent_error"]),
         "R²": fits["r_squared"],
-        "likelihood fit": _with_error(fits["mle_exponent"], fits["mle_error"]),
+        "likelihood fit": with_error(fits["mle_exponent"], fits["mle_error"]),
         "from k": fits["k_min"],
     }
-
-
-def _with_error(value: float, error: float) -> str:
-    decimals = 3 if error < 0.01 else 2
-    return readable(None) if np.isnan(value) else f"{value:.{decimals}f} ± {max(error, 0.001):.{decimals}f}"
 
 
 def _lines_holding_half(popularity: Tally) -> int:
@@ -114,7 +110,7 @@ def _exponent_by_depth(tree: TreeStatistics, fitted: pd.DataFrame) -> str:
     half = _lines_holding_half(tree.strata[row["depth"]].popularity)
     return (
         f"At {_plies(row['depth'])}, {half:,} of the {row['lines']:,} lines take half of the games. A power law for "
-        f"the share of lines played k times has exponent {_with_error(row['exponent'], row['exponent_error'])} "
+        f"the share of lines played k times has exponent {with_error(row['exponent'], row['exponent_error'])} "
         f"(R² = {row['r_squared']:.3f}){in_paper}."
     )
 
@@ -125,7 +121,7 @@ def _pooled_exponent(tree: TreeStatistics) -> str:
         return "There are too few lines for a likelihood fit."
     return (
         f"Over all depths together, the likelihood fit from k = {fits['k_min']:,.0f} gives "
-        f"{_with_error(fits['mle_exponent'], fits['mle_error'])}, where Zipf's law has 2."
+        f"{with_error(fits['mle_exponent'], fits['mle_error'])}, where Zipf's law has 2."
     )
 
 
@@ -170,8 +166,8 @@ def _branch_distribution(tree: TreeStatistics) -> Section:
         f"{_branch_laws(tree)} {_regimes(tree)}",
         notes=[
             "Both laws are fitted by maximum likelihood to the lines that go on, and one is preferred when Vuong's "
-            "statistic is beyond ±2. The paper found an exponential up to ply 19 and a power law beyond ply 20, over "
-            "a range too short to be sure of.",
+            "statistic is beyond ±2. On its larger database the paper found an exponential up to ply 19 and a power "
+            "law beyond ply 20, though over too short a range to be sure.",
             "The variance over all lines has a floor, set by the games that end at each depth, so the regimes are "
             "fitted to the lines that go on. The division between them is the one that leaves the least squared "
             "error; such a division can always be found, so judge it by the difference between the rates.",
@@ -193,7 +189,7 @@ def _branch_laws(tree: TreeStatistics) -> str:
         law: _spans(tree.depths.loc[tree.depths["branch_law"] == law, "depth"].tolist())
         for law in ("exponential", "power law")
     }
-    verdicts = [f"the {law} fits better at depth {depths}" for law, depths in wins.items() if depths]
+    verdicts = [f"the {law} fits better at d = {depths}" for law, depths in wins.items() if depths]
     outcome = ", and ".join(verdicts) or "neither fits clearly better at any depth"
     return f"Of an exponential and a power law for the number of branches, {outcome}."
 
@@ -208,7 +204,7 @@ def _regimes(tree: TreeStatistics) -> str:
     if not tree.regimes:
         return "Too few depths have forks to fit two regimes to the variance."
     early, late = (
-        f"{regime.rate:.2f} ± {regime.rate_error:.2f} a ply over depths {regime.first_depth}-{regime.last_depth}"
+        f"{with_error(regime.rate, regime.rate_error)} a ply over depths {regime.first_depth}-{regime.last_depth}"
         for regime in tree.regimes
     )
     return f"The variance of that number decays at a rate of {early}, and {late}."
