@@ -6,7 +6,7 @@ from typing import Any
 
 import chessdask as cd
 from benchmarks.harness import Bench
-from chessdask.analyses.timelines import player_timelines
+from chessdask.analyses.timelines import Extras, player_timelines
 from chessdask.store.line_counts import count_lines
 from chessdask.store.ordinal import ordered_lines
 
@@ -15,6 +15,7 @@ _SHARED_WORK = {
     "ordinal time and line counts, depth 4": count_lines,
     "ordinal time and line counts, depth 20": partial(count_lines, depth=20),
     "timelines, with ordinal time": player_timelines,
+    "the same without names or outcomes": partial(player_timelines, extras=Extras.NONE),
     "info": cd.Games.info,
     "players": cd.Games.players,
 }

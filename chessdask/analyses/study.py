@@ -72,8 +72,8 @@ class Study:
 
     def run(self, games: Games) -> list[Result]:
         """All analyses get the same object, in which they cache the time order and timelines that they share."""
-        # Bursts goes first because the sort behind its timelines serves the analyses of lines too, but not the reverse.
-        names = sorted(ANALYSES, key=lambda name: name != "bursts")
+        # Winner/loser goes first: its timelines serve bursts, and their sort serves the lines, but not the reverse.
+        names = sorted(ANALYSES, key=lambda name: name != "winner_loser")
         done = {name: self._reused(name, games) or self._computed(name, games) for name in names}
         parts = [done[name] for name in ANALYSES]
         if all(part.skipped for part in parts):

@@ -109,7 +109,7 @@ def _scatter(route: Route, count: int, job: tuple[Any, Location]) -> np.ndarray:
     table, bucket_of_row = route(item)
     order, bounds = group_order(bucket_of_row, count)
     rows = pa.record_batch([whole(column) for column in table.columns], schema=table.schema)
-    if count > 1 or len(order) < len(rows):
+    if len(order) < len(rows) or (bucket_of_row[1:] < bucket_of_row[:-1]).any():
         rows = pc.take(rows, order, boundscheck=False)
     with location.writing() as file, pa.ipc.new_file(file, rows.schema) as writer:
         for start, stop in pairwise(bounds):

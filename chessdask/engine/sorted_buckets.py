@@ -11,6 +11,8 @@ from chessdask.engine.regroup import Bucket
 from chessdask.engine.scratch import Scratch
 from chessdask.hashing import salted
 
+ALL_ROWS = slice(None)
+
 
 @dataclass(frozen=True)
 class SavedArrays:
@@ -49,12 +51,12 @@ class SortedBucket:
         """Keep `order`, the row numbers of `bucket` as they are to be read."""
         return cls(bucket, SavedArrays.save(scratch, name, order=order.astype(np.uint32)))
 
-    def read(self, names: Iterable[str]) -> dict[str, np.ndarray]:
-        """Some numeric columns in sorted order, as arrays that the caller owns."""
+    def read(self, names: Iterable[str], rows: np.ndarray | slice = ALL_ROWS) -> dict[str, np.ndarray]:
+        """Some numeric columns in sorted order, as arrays that the caller owns. `rows` indexes that order."""
         wanted = list(dict.fromkeys(names))
         if not wanted:
             return {}
-        table, order = self.bucket.read(wanted), self.order.load()["order"].astype(np.intp)
+        table, order = self.bucket.read(wanted), self.order.load()["order"][rows].astype(np.intp)
         return {name: numbers(table[name]).take(order) for name in wanted}
 
     def table(self, names: list[str]) -> pa.Table:

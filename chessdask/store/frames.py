@@ -98,7 +98,7 @@ class _Partition:
 
 
 def _read_partition(partition: _Partition, columns: list[str]) -> "pd.DataFrame":
-    names = columns or ["key"]  # a count of rows asks for no column at all
+    names = columns or ["key"]  # the index alone needs no column
     games = partition.chunk.read(packed_columns(names))
     start, stop = (len(games) * index // partition.count for index in (partition.index, partition.index + 1))
     return _as_pandas(unpacked(games[start:stop], names))[columns]

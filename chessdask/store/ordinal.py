@@ -1,6 +1,5 @@
 """The games' lines in ordinal time: game 0, game 1, and so on, among the games that have a line at some depth."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
@@ -82,15 +81,6 @@ class LinePiece:
         if "rating" in names:
             columns["rating"] = _mean_rating(columns["white_rating"], columns["black_rating"])
         return {name: columns[name] for name in names}
-
-    def lines_at(self, depths: Sequence[int]) -> Iterator[np.ndarray]:
-        """The same games' line ids at each of some other depths, with 0 where a game is shorter.
-
-        They can go to 24 plies or to this piece's own depth, whichever is more.
-        """
-        columns = self._read_stored([*word_names(max(depths)), "plies"])
-        for depth in depths:
-            yield line_ids([columns[word] for word in word_names(depth)], depth) * (columns["plies"] >= depth)
 
     def moves(self, rows: np.ndarray) -> list[bytes]:
         """The lines of some of its games, as move codes. Rows count from the start of this piece."""

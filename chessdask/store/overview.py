@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.parquet as pq
 
 from chessdask.columns import Column, numbers
 from chessdask.engine.tasks import fold
@@ -18,7 +19,6 @@ from chessdask.stats.tally import Tally
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.overview_text import as_text
-from chessdask.store.parts import read_part
 from chessdask.store.time_order import DAY
 
 _CATEGORIES = {
@@ -139,7 +139,8 @@ def _flagged(chunk: Chunk) -> dict[str, pa.Table]:
 
 
 def _rejected(file: Location, places: int) -> _Defects:
-    records = read_part(file, ["reason", *_PLACE])
+    with file.open_random() as opened:
+        records = pq.ParquetFile(opened).read(use_threads=False)
     reasons = records["reason"].cast(pa.string())
     return _Defects.of({r: records.filter(pc.equal(reasons, r)) for r in reasons.unique().to_pylist()}, places)
 

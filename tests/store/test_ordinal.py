@@ -79,13 +79,6 @@ def test_depths_share_one_sort(games):
     assert shallow.pieces[0].source is deep.pieces[0].source
 
 
-def test_lines_at_other_depths_are_on_the_same_rows(games):
-    piece = ordered_lines(games, 4).pieces[0]
-    moves = with_lines(in_time_order(FRAME, 0), 4).moves[: piece.rows]
-    for depth, ids in zip([2, 13], piece.lines_at([2, 13]), strict=True):
-        assert ids.tolist() == [line_id(line[:depth]) if len(line) >= depth else 0 for line in moves]
-
-
 @pytest.mark.parametrize("depth", [1, 4, 20])
 def test_line_counts_equal_a_group_by(games, depth):
     expected = with_lines(in_time_order(FRAME, 0), depth)

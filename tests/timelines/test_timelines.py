@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from chessdask import ChessdaskError, NotEnoughDataError
-from chessdask.analyses.timelines import player_timelines, pool_code, pool_name, pool_parts
+from chessdask.analyses.timelines import Extras, player_timelines, pool_code, pool_name, pool_parts
 from chessdask.store import time_order
 from chessdask.store.ordinal import ordered_lines
 from tests.store.muddled_games import ROUNDS, gathered, in_time_order, muddled_games, stored, with_lines
@@ -134,6 +134,20 @@ def test_analyses_share_the_timelines_and_their_sort(games):
     assert ordered_lines(games, 3, seed=8).pieces[0].source is timelines.lines.pieces[0].source
 
 
+def test_lean_timelines_have_the_same_rows_and_full_ones_serve_for_them(games):
+    lean, full = player_timelines(games, seed=6, extras=Extras.NAMES), player_timelines(games, seed=6)
+    columns = ("time", "stretch", "white", "selected", "line", "ordinal", "rating")
+    assert lean is not full
+    assert by_name(lean, *columns).equals(by_name(full, *columns))
+    assert player_timelines(games, seed=7) is player_timelines(games, seed=7, extras=Extras.NONE)
+
+
+def test_some_rows_can_be_read_alone(games):
+    bucket = player_timelines(games).buckets[0]
+    every = bucket.read("white", "ordinal")
+    assert bucket.read("ordinal", rows=every["white"])["ordinal"].tolist() == every["ordinal"][every["white"]].tolist()
+
+
 def test_games_without_dates_or_names_say_so(tmp_path):
     with pytest.raises(NotEnoughDataError, match="has a full date"):
         player_timelines(stored(FRAME[:50].assign(time_precision="year"), tmp_path / "undated"))
@@ -143,4 +157,4 @@ def test_games_without_dates_or_names_say_so(tmp_path):
 
 def test_pools_have_names():
     assert pool_name(pool_code("lichess", "blitz")) == "lichess blitz"
-    assert pool_name(pool_code(None, None)) == "other games"
+    assert pool_name(pool_code(None, None)) == "games of unknown speed"

@@ -14,7 +14,7 @@ from chessdask.analyses.bursts.lines import measure_line, tabulate_lines
 from chessdask.analyses.bursts.players import PROFILED, RANKED, study_players
 from chessdask.analyses.bursts.series import series_of
 from chessdask.analyses.bursts.settings import Settings
-from chessdask.analyses.timelines import Timelines, player_timelines
+from chessdask.analyses.timelines import Extras, Timelines, player_timelines
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.pgn.notation import parse_line
 from chessdask.report import Result, Section
@@ -90,7 +90,7 @@ def _parse(text: str) -> bytes:
 
 def _timelines_or_reason(games: Games, settings: Settings) -> Timelines | NotEnoughDataError:
     try:
-        return player_timelines(games, settings.seed, settings.depth)
+        return player_timelines(games, settings.seed, settings.depth, Extras.NAMES)
     except NotEnoughDataError as reason:  # games that name no player still have lines
         return reason
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from chessdask.analyses.bursts.histories import Histories
 from chessdask.analyses.bursts.large_tables import line_texts
-from chessdask.analyses.timelines import TimelineBucket, Timelines, player_timelines
+from chessdask.analyses.timelines import Extras, TimelineBucket, Timelines, player_timelines
 from chessdask.engine.tasks import run
 from chessdask.errors import ChessdaskError
 from chessdask.store.games import Games
@@ -28,7 +28,7 @@ def player_series(games: Games, player: str | int, depth: int = 4, seed: int = 0
     """
     check_depth(depth)
     ids = games.player_ids([player]) if isinstance(player, str) else np.array([int(player) % 2**64], np.uint64)
-    series = series_of(player_timelines(games, seed, depth), ids)
+    series = series_of(player_timelines(games, seed, depth, Extras.NAMES), ids)
     if series.empty:
         raise ChessdaskError(f"No fully dated game of {player!r} is selected. `games.players(search=...)` lists names.")
     return series

@@ -6,12 +6,13 @@ for bucket in player_timelines(games).buckets:  # one task each
 """
 
 from chessdask.analyses.timelines.buckets import TimelineBucket
-from chessdask.analyses.timelines.building import Timelines, player_timelines
+from chessdask.analyses.timelines.building import Extras, Timelines, player_timelines
 from chessdask.analyses.timelines.focal import TITLES, FocalRule, Players
 from chessdask.analyses.timelines.rows import pool_code, pool_name, pool_parts
 
 __all__ = [
     "TITLES",
+    "Extras",
     "FocalRule",
     "Players",
     "TimelineBucket",

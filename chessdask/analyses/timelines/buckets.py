@@ -6,14 +6,12 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.analyses.timelines.focal import BOT, FocalRule, Players, first_values
-from chessdask.analyses.timelines.rows import Mark
+from chessdask.analyses.timelines.rows import MARKS, marked
 from chessdask.columns import numbers
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import SavedArrays, SortedBucket, distinct_values, stable_order
+from chessdask.engine.sorted_buckets import ALL_ROWS, SavedArrays, SortedBucket, distinct_values, stable_order
 from chessdask.store.players import display_names
-
-_MARKS = {mark.name.lower(): mark for mark in Mark if mark.name}
 
 
 @dataclass(frozen=True)
@@ -25,7 +23,7 @@ class TimelineBucket:
     focal_count: int
     _rows: SortedBucket
     _players: SavedArrays
-    _spellings: Bucket
+    _spellings: Bucket | None
     _resumptions: np.ndarray  # the times at which games resume after missing months
 
     def players(self) -> Players:
@@ -35,34 +33,39 @@ class TimelineBucket:
 
     def names(self, ids: np.ndarray) -> pa.Array:
         """The display names of some of its players: for each, the spelling that most games use."""
+        if self._spellings is None:
+            raise LookupError("these timelines were built without Extras.NAMES")
         return display_names(self._spellings, ids)
 
-    def read(self, *names: str) -> dict[str, np.ndarray]:
-        """Some columns, by player and then in order of play, as arrays that the caller owns.
+    def read(self, *names: str, rows: np.ndarray | slice = ALL_ROWS) -> dict[str, np.ndarray]:
+        """Some columns, by player and then in order of play, as arrays that the caller owns. `rows` indexes them.
 
-        - `player`, `opponent` (uint64; 0 if unknown), `white`, `title` (int8 into TITLES, or -1)
-        - `score` (int8 half points; -1 if unfinished), `played` (a real outcome), `rated` (unless said not to be)
-        - `rating`, `opponent_rating`, `rating_change` (int16; 0 if unknown)
-        - `pool` (int8; see `pool_name`), `standard`, `event_kind` (int8 into EVENT_KINDS, or -1)
-        - `base_seconds`, `increment_seconds`, `duration` (int32 seconds; -1 if unknown)
+        - `player` (uint64), `white`, `rating` (int16; 0 if unknown), `title` (int8 into TITLES, or -1)
         - `time` (int64 milliseconds), `timed` (whether the time of day is known)
         - `stretch` (int32): a gap in real time means something only between rows of one stretch, since others
           differ in precision or have a month without games between them
         - `selected`: whether the game meets the selection's dates, speed and time control
-        - `key` (uint64) and `game` (int64; its position in time), each the same for both sides
         - `line` (uint64) and `ordinal` (int64; the unfiltered database's clock, or -1 for a game with no line)
+
+        With `Extras.OUTCOMES` there are also:
+
+        - `opponent` (uint64), `opponent_rating` and `rating_change` (int16), each 0 if unknown
+        - `score` (int8 half points; -1 if unfinished), `played` (a real outcome), `rated` (unless said not to be)
+        - `pool` (int8; see `pool_name`), `standard`, `event_kind` (int8 into EVENT_KINDS, or -1)
+        - `base_seconds`, `increment_seconds`, `duration` (int32 seconds; -1 if unknown)
+        - `key` (uint64) and `game` (int64; its position in time), each the same for both sides
         """
-        made_from = {"stretch": ["time", "marks"]} | {name: ["marks"] for name in _MARKS}
-        columns = self._rows.read(stored for name in names for stored in made_from.get(name, [name]))
-        columns |= {name: _marked(columns["marks"], _MARKS[name]) for name in names if name in _MARKS}
+        made_from = {"stretch": ["time", "marks"]} | {name: [column] for name, (column, _) in MARKS.items()}
+        columns = self._rows.read((stored for name in names for stored in made_from.get(name, [name])), rows)
+        columns |= {name: marked(columns, name) for name in names if name in MARKS}
         if "stretch" in names:
             breaks_passed = np.searchsorted(self._resumptions, columns["time"], side="right").astype(np.int32)
-            columns["stretch"] = 2 * breaks_passed + _marked(columns["marks"], Mark.TIMED)
+            columns["stretch"] = 2 * breaks_passed + marked(columns, "timed")
         return {name: columns[name] for name in names}
 
 
 def sort_bucket(
-    item: tuple[int, Bucket, Bucket], rule: FocalRule, resumptions: np.ndarray, scratch: Scratch
+    item: tuple[int, Bucket, Bucket | None], rule: FocalRule, resumptions: np.ndarray, scratch: Scratch
 ) -> TimelineBucket:
     """Order one bucket of rows, which arrive in time order, and describe its players."""
     number, bucket, spellings = item
@@ -80,10 +83,6 @@ def sort_bucket(
         spellings,
         resumptions,
     )
-
-
-def _marked(marks: np.ndarray, mark: Mark) -> np.ndarray:
-    return marks & np.uint8(mark) != 0
 
 
 def _group_by_player(player: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -106,7 +105,7 @@ def _order_ties(order: np.ndarray, starts: np.ndarray, ordered_times: np.ndarray
 
 
 def _describe(ids: np.ndarray, starts: np.ndarray, rows: dict[str, np.ndarray]) -> Players:
-    selected, rating, title = _marked(rows["marks"], Mark.SELECTED), rows["rating"], rows["title"]
+    selected, rating, title = marked(rows, "selected"), rows["rating"], rows["title"]
     active = np.logical_or.reduceat(selected, starts[:-1])
     return Players(
         id=ids,

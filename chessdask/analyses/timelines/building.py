@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import Flag, auto
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
 from chessdask.analyses.timelines.buckets import TimelineBucket, sort_bucket
 from chessdask.analyses.timelines.focal import FocalRule
-from chessdask.analyses.timelines.rows import SOURCE_COLUMNS, pack_games, rows_of_piece
+from chessdask.analyses.timelines.rows import cargo_for, rows_of_piece
 from chessdask.engine.regroup import regroup
 from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.engine.tasks import run
@@ -20,10 +20,19 @@ from chessdask.store.line_ids import moves_of_lines
 from chessdask.store.ordinal import OrderedLines, lines_in_order
 from chessdask.store.players import spellings_by_player
 from chessdask.store.selection import Selection
-from chessdask.store.time_order import DAY, Cargo, TimeOrder, TimePiece, planned_piece_rows, time_order
+from chessdask.store.time_order import DAY, TimeOrder, planned_piece_rows, time_order
 
 LOOK_BACK = 31 * DAY  # how much history before `since` the timelines hold
 _USUAL_DEPTH = 4
+
+
+class Extras(Flag):
+    """What timelines can hold beyond who played which line when. Together they double the cost."""
+
+    NONE = 0
+    NAMES = auto()
+    OUTCOMES = auto()
+    ALL = NAMES | OUTCOMES
 
 
 @dataclass(frozen=True)
@@ -31,6 +40,7 @@ class Timelines:
     """The games of every known player, focal or not, in buckets of whole players. Pass buckets to tasks, not this."""
 
     depth: int
+    extras: Extras
     by_number: dict[int, TimelineBucket]
     bucket_count: int
     _order: TimeOrder
@@ -73,47 +83,43 @@ class Timelines:
         return moves_of_lines(self._chunks, ids, self.depth)
 
 
-def player_timelines(games: Games, seed: int = 0, depth: int | None = None) -> Timelines:
-    """Every known player's fully dated games in order of start, end, round and seeded hash, built once for `games`.
+def player_timelines(games: Games, seed: int = 0, depth: int | None = None, extras: Extras = Extras.ALL) -> Timelines:
+    """Every known player's fully dated games in order of start, end, round and seeded hash.
 
     The selection removes no game from a timeline, except those after `until` or long before `since`. It marks games
-    as `selected` and players as focal. With no `depth`, timelines of any depth will do.
+    as `selected` and players as focal. Timelines are kept with `games`, and serve any later call that asks no more of
+    them; with no `depth`, any will do.
     """
-    built: dict[int, Timelines] = games.cached(("timelines", seed), dict)
-    if depth is None:
-        depth = next(iter(built), _USUAL_DEPTH)
-    if depth not in built:
-        built[depth] = _build(games, depth, seed)
-    return built[depth]
+    built: list[Timelines] = games.cached(("timelines", seed), list)
+    for timelines in built:
+        if depth in (None, timelines.depth) and extras in timelines.extras:
+            return timelines
+    built.append(_build(games, _USUAL_DEPTH if depth is None else depth, seed, extras))
+    return built[-1]
 
 
-def _build(games: Games, depth: int, seed: int) -> Timelines:
-    rule, window = FocalRule.of(games), games.selection.without_players()
+def _build(games: Games, depth: int, seed: int, extras: Extras) -> Timelines:
+    rule, window, outcomes = FocalRule.of(games), games.selection.without_players(), Extras.OUTCOMES in extras
     games.with_selection(window).chunks()  # says why, if the window is empty
     since = None if window.since is None else window.since - LOOK_BACK
     history = games.with_selection(Selection(since=since, until=window.until))
-    cargo = Cargo([*SOURCE_COLUMNS, *window.columns()], partial(pack_games, window=window))
-    order = time_order(history, depth, seed, cargo=cargo)
+    order = time_order(history, depth, seed, cargo_for(window, outcomes))
     *game_starts, dated = order.starts(0)
     if not dated:
         raise NotEnoughDataError(f"None of the {order.undated:,} games has a full date, so they have no order.")
 
     bucket_count, scratch = -(-dated // planned_piece_rows(dated)), games.scratch()
     pieces = zip(order.pieces, game_starts, order.starts(depth), strict=False)
-    rows = regroup(partial(_route, depth, bucket_count), pieces, bucket_count, scratch, "Grouping games by player")
-    names = spellings_by_player(history, bucket_count)
+    route = partial(rows_of_piece, depth=depth, outcomes=outcomes, bucket_count=bucket_count)
+    rows = regroup(route, pieces, bucket_count, scratch, "Grouping games by player")
+    names = spellings_by_player(history, bucket_count) if Extras.NAMES in extras else None
     filled = [number for number in range(bucket_count) if rows[number].rows]
     if not filled:
         raise NotEnoughDataError(f"None of the {dated:,} games with a full date names a player.")
     sort = partial(sort_bucket, rule=rule, resumptions=_resumptions(order.months), scratch=scratch)
-    buckets = run(sort, [(number, rows[number], names[number]) for number in filled], "Ordering players' games")
-    return Timelines(depth, dict(zip(filled, buckets, strict=True)), bucket_count, order, history.chunks())
-
-
-def _route(depth: int, bucket_count: int, item: tuple[TimePiece, int, int]) -> tuple[pa.Table, np.ndarray]:
-    piece, first_game, first_ordinal = item
-    rows = rows_of_piece(piece, depth, first_game, first_ordinal)
-    return pa.table(rows), buckets_by_hash(rows["player"], bucket_count)
+    items = [(number, rows[number], names[number] if names else None) for number in filled]
+    buckets = run(sort, items, "Ordering players' games")
+    return Timelines(depth, extras, dict(zip(filled, buckets, strict=True)), bucket_count, order, history.chunks())
 
 
 def _resumptions(months: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """From games to timeline rows: the few narrow columns that are carried, and one row for each known side."""
 
-from enum import IntFlag
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -8,31 +8,38 @@ import pyarrow.compute as pc
 
 from chessdask.analyses.timelines.focal import TITLES
 from chessdask.columns import Column, codes, numbers, per_distinct
+from chessdask.engine.regroup import group_order
+from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.pgn.schema import EVENT_KINDS, RESULTS, SITES, SPEEDS
 from chessdask.store.identity import SIDES, Identities
 from chessdask.store.line_ids import line_ids
 from chessdask.store.selection import Selection
-from chessdask.store.time_order import SECOND, TimePiece, word_names
+from chessdask.store.time_order import SECOND, Cargo, TimePiece, word_names
 
-SOURCE_COLUMNS = [
-    *("result", "played", "rated", "site", "speed", "event_kind", "base_seconds", "increment_seconds"),
-    *("duration", "end_time", "round", "white_title", "black_title", "white_rating_change", "black_rating_change"),
+_ORDERING_SOURCES = ["end_time", "round", "white_title", "black_title"]
+_SECONDS = ("base_seconds", "increment_seconds", "duration")
+_OUTCOME_SOURCES = [
+    *("result", "played", "rated", "site", "speed", "event_kind", "white_rating_change", "black_rating_change"),
+    *_SECONDS,
 ]
-_SHARED = ["time", "key", "tie_break", "pool", "event_kind", "base_seconds", "increment_seconds", "duration", "marks"]
-_SIDED = ["id", "rating", "rating_change", "title", "score"]
 _ROUND_PATTERN = r"^\D*(?P<round>\d{1,4})(?:\D+(?P<game>\d{1,4}))?"
 _SPEEDS_PER_SITE = len(SPEEDS) + 1
 
+# Yes-or-no facts share a byte: for each, its column and its bit.
+MARKS = {
+    "white": ("marks", 1),
+    "timed": ("marks", 2),
+    "selected": ("marks", 4),
+    "played": ("outcome_marks", 1),
+    "rated": ("outcome_marks", 2),
+    "standard": ("outcome_marks", 4),
+}
 
-class Mark(IntFlag):
-    """The yes-or-no facts of a row, which share one byte."""
 
-    WHITE = 1
-    TIMED = 2
-    PLAYED = 4
-    SELECTED = 8
-    RATED = 16
-    STANDARD = 32
+def marked(columns: dict[str, np.ndarray], name: str) -> np.ndarray:
+    """One of the MARKS, as booleans."""
+    column, bit = MARKS[name]
+    return columns[column] & np.uint8(bit) != 0
 
 
 def pool_code(site: str | None, speed: str | None) -> int:
@@ -49,52 +56,96 @@ def pool_parts(code: int) -> tuple[str | None, str | None]:
 def pool_name(code: int) -> str:
     """A pool in words, such as "lichess blitz"."""
     site, speed = pool_parts(code)
-    return f"{site or 'other'} {speed or 'games'}"
+    return f"{site or ''} {speed or 'games of unknown speed'}".lstrip()
 
 
-def pack_games(table: pa.Table, window: Selection) -> dict[str, np.ndarray]:
+def cargo_for(window: Selection, outcomes: bool) -> Cargo:
     """What timelines need of each game beyond the columns that every time order has."""
-    white_score = codes(table["result"], RESULTS[:3])
-    marks = {
-        Mark.TIMED: codes(table["time_precision"], ["second"]) == 0,
-        Mark.PLAYED: numbers(table["played"]),
-        Mark.SELECTED: window.matches(table, Identities.build({})),
-        Mark.RATED: numbers(table["rated"], missing=True),
-        Mark.STANDARD: numbers(table["standard"]),
+    columns = [*_ORDERING_SOURCES, *window.columns(), *(_OUTCOME_SOURCES if outcomes else [])]
+    return Cargo(columns, partial(_pack, window=window, outcomes=outcomes))
+
+
+def rows_of_piece(
+    item: tuple[TimePiece, int, int], depth: int, outcomes: bool, bucket_count: int
+) -> tuple[pa.Table, np.ndarray]:
+    """A row for each known player of each game, by bucket and then in time order.
+
+    `item` is a piece, and how many games and how many lines come before it.
+    """
+    piece, first_game, first_ordinal = item
+    seats = _Seats(piece, bucket_count)
+    words = word_names(depth)
+    games = piece.games.read([*words, "plies"])
+    has_line = games["plies"] >= depth
+    rows = seats.shared("time", "tie_break", "marks") | {
+        "player": seats.ids.take(seats.taken),
+        "rating": seats.own("rating"),
+        "title": seats.own("title"),
+        "line": (line_ids([games[word] for word in words], depth) * has_line).take(seats.game),
+        "ordinal": np.where(has_line, np.cumsum(has_line) + (first_ordinal - 1), -1).take(seats.game),
     }
+    rows["marks"] |= _marks(white=seats.taken & 1 == 0)
+    if outcomes:
+        rows |= seats.shared("key", "pool", "event_kind", *_SECONDS, "outcome_marks")
+        rows |= {name: seats.own(name) for name in ("score", "rating_change")}
+        rows |= {"opponent": seats.ids.take(seats.taken ^ 1), "opponent_rating": seats.opponents("rating")}
+        rows["game"] = seats.game + first_game
+    return pa.table(rows), seats.bucket
+
+
+class _Seats:
+    """The sides of a piece's games that get a row. Seat 2g is White in game g, and seat 2g + 1 is Black."""
+
+    def __init__(self, piece: TimePiece, bucket_count: int) -> None:
+        self._games = piece.games
+        self.ids = self._by_seat("id")
+        buckets = buckets_by_hash(self.ids, bucket_count)
+        buckets[self.ids == 0] = -1
+        buckets[1::2][self.ids[1::2] == self.ids[::2]] = -1  # a game against oneself has White's row alone
+        # Grouping the seats first lets each column be gathered once, straight into the order in which it is written.
+        taken, bounds = group_order(buckets, bucket_count)
+        self.taken = taken.astype(np.intp)
+        self.game = self.taken >> 1
+        self.bucket = np.repeat(np.arange(bucket_count, dtype=np.int32), np.diff(bounds))
+
+    def shared(self, *names: str) -> dict[str, np.ndarray]:
+        return self._games.read(names, rows=self.game)
+
+    def own(self, name: str) -> np.ndarray:
+        return self._by_seat(name).take(self.taken)
+
+    def opponents(self, name: str) -> np.ndarray:
+        return self._by_seat(name).take(self.taken ^ 1)
+
+    def _by_seat(self, name: str) -> np.ndarray:
+        return np.column_stack(list(self._games.read(f"{side}_{name}" for side in SIDES).values())).ravel()
+
+
+def _pack(table: pa.Table, window: Selection, outcomes: bool) -> dict[str, np.ndarray]:
+    timed = codes(table["time_precision"], ["second"]) == 0
     return {
-        "marks": np.bitwise_or.reduce([holds * np.uint8(mark) for mark, holds in marks.items()]),
+        "marks": _marks(timed=timed, selected=window.matches(table, Identities.build({}))),
+        "tie_break": _seconds_to_end(table) << 32 | _round_numbers(table["round"]),
+        **{name: codes(table[name], TITLES) for name in ("white_title", "black_title")},
+        **(_pack_outcomes(table) if outcomes else {}),
+    }
+
+
+def _pack_outcomes(table: pa.Table) -> dict[str, np.ndarray]:
+    white_score, rated = codes(table["result"], RESULTS[:3]), numbers(table["rated"], missing=True)
+    return {
+        "outcome_marks": _marks(played=numbers(table["played"]), standard=numbers(table["standard"]), rated=rated),
         "white_score": white_score,
         "black_score": np.where(white_score < 0, white_score, 2 - white_score),
         "pool": (codes(table["site"], SITES) + 1) * _SPEEDS_PER_SITE + codes(table["speed"], SPEEDS) + 1,
         "event_kind": codes(table["event_kind"], EVENT_KINDS),
-        "tie_break": _seconds_to_end(table) << 32 | _round_numbers(table["round"]),
-        **{name: numbers(table[name], missing=-1) for name in ("base_seconds", "increment_seconds", "duration")},
+        **{name: numbers(table[name], missing=-1) for name in _SECONDS},
         **{name: numbers(table[name]) for name in ("white_rating_change", "black_rating_change")},
-        **{name: codes(table[name], TITLES) for name in ("white_title", "black_title")},
     }
 
 
-def rows_of_piece(piece: TimePiece, depth: int, first_game: int, first_ordinal: int) -> dict[str, np.ndarray]:
-    """A row for each known player of each game, still in time order. A game against oneself gives White's row alone."""
-    words, sided = word_names(depth), [f"{side}_{name}" for name in _SIDED for side in SIDES]
-    games = piece.games.read([*_SHARED, *sided, *words, "plies"])
-    has_line = games["plies"] >= depth
-    games["line"] = line_ids([games[word] for word in words], depth) * has_line
-    games["ordinal"] = np.where(has_line, np.cumsum(has_line) + (first_ordinal - 1), -1)
-
-    # Seat 2g is White in game g, and seat 2g + 1 is Black.
-    by_seat = {name: np.column_stack([games[f"white_{name}"], games[f"black_{name}"]]).ravel() for name in _SIDED}
-    taken = by_seat["id"] != 0
-    taken[1::2] &= games["black_id"] != games["white_id"]
-    seats = np.flatnonzero(taken)
-    game, opposite = seats >> 1, seats ^ 1
-
-    rows = {name: games[name].take(game) for name in [*_SHARED, "line", "ordinal"]}
-    rows |= {name: values.take(seats) for name, values in by_seat.items()}
-    rows["marks"] |= (opposite & 1).astype(np.uint8) * np.uint8(Mark.WHITE)
-    rows["player"], rows["game"] = rows.pop("id"), game + first_game
-    return rows | {"opponent": by_seat["id"].take(opposite), "opponent_rating": by_seat["rating"].take(opposite)}
+def _marks(**facts: np.ndarray) -> np.ndarray:
+    return np.bitwise_or.reduce([holds * np.uint8(MARKS[name][1]) for name, holds in facts.items()])
 
 
 def _seconds_to_end(table: pa.Table) -> np.ndarray:
