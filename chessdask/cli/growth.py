@@ -50,7 +50,7 @@ def growth(
     models: ModelOptions,
     options: AnalysisOptions,
     dataset: Annotated[
-        str | None, Argument(metavar="[DATASET]", help="Made by `chessdask ingest`. Without one, give --p and --n0.")
+        str | None, Argument(metavar="DATASET", help="Made by `chessdask ingest`. Without one, give --p and --n0.")
     ] = None,
     depth: Annotated[int, Option(min=1, metavar="N", help="Plies in a line.")] = 4,
 ) -> None:

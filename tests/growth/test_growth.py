@@ -75,7 +75,7 @@ def test_the_window_is_the_first_games_and_is_stated(games):
     result = cd.growth(games, length=8000, replicates=3)
     assert result.summary["tau_c"] == cd.fit_cattuto(PLANTED[:8000]).tau_c
     assert (result.games_used, result.left_out) == (8000, {"after the window": 22_000})
-    assert "the first 8,000 games" in result.findings[0]
+    assert "the first 8,000 of 30,000 games" in result.findings[0]
 
 
 def test_the_answer_does_not_depend_on_parts_or_workers(tmp_path, result):
@@ -116,7 +116,7 @@ def test_the_formula_is_as_printed_and_its_omega_is_recovered():
     assert formula.fit_omega(k, printed) == pytest.approx(omega, rel=0.005)
 
 
-def test_a_sweep_with_games_fills_in_the_fits_and_judges_each_setting(games, result):
+def test_a_sweep_with_games_fills_in_the_fits_and_judges_each_setting(games):
     sweep = cd.growth(games, tau_c=[1, 40, math.inf], n0=50)
     settings = sweep.tables["settings"]
     assert settings.p.tolist() == pytest.approx([0.02] * 3, rel=0.1)
@@ -153,3 +153,12 @@ def test_the_command_sweeps_with_no_dataset_and_keeps_checkpoints(tmp_path):
 def test_the_command_names_bad_input(tmp_path, arguments, message):
     run = command("-o", tmp_path, *arguments)
     assert (run.exit_code, message in run.stderr) == (1, True)
+
+
+@pytest.mark.slow
+def test_leading_players_games_match_an_independent_measurement(shared, tmp_path):
+    summary = cd.growth(cd.ingest(sorted(shared.glob("data/otb/pgnmentor*.pgn.zst")), tmp_path)).summary
+    expected = {"hurst_par": 0.63, "hurst_gar": 0.56, "hurst_uar": 0.55, "beta": 0.95, "burstiness": 0.01}
+    assert {name: summary["observed"][name] for name in expected} == pytest.approx(expected, abs=0.03)
+    assert summary["nulls"]["shuffled"]["tau_c"] is None
+    assert summary["nulls"]["within_player"]["gain"] == pytest.approx(735, rel=0.2)

@@ -121,18 +121,22 @@ def _tau_c_text(fit: CattutoFit) -> str:
     return f"{parameter_text(fit.tau_c)} ({low} to {high})" if fit.finite else "no finite τc"
 
 
+def _window_text(window: Window) -> str:
+    games, available = window.variety.games, window.available
+    return f"the first {games:,} of {available:,} games" if games < available else f"all {games:,} games"
+
+
 def _likelihood_finding(window: Window) -> str:
-    fit, games = window.fit, window.variety.games
-    where = f"In {'the first' if games < window.available else 'all'} {games:,} games"
+    fit, where = window.fit, f"Over {_window_text(window)}"
     if not fit.finite:
         return (
-            f"{where} there is no finite τc: a recent game's opening is copied no more than an old one's "
+            f"{where} there is no finite τc: recent openings recur no more than old ones "
             f"(log-likelihood gain {fit.gain:.1f}, where {MIN_GAIN:g} would count)."
         )
     shuffled, turnover = window.null_fits["shuffled"], window.null_fits["within_player"]
     low, high = map(parameter_text, fit.interval)
     finding = (
-        f"{where}, recent openings are copied more than old ones, with τc = {parameter_text(fit.tau_c)} games "
+        f"{where}, recent openings recur more than old ones, with τc = {parameter_text(fit.tau_c)} games "
         f"(95% interval {low} to {high}); a full shuffle gives {_tau_c_text(shuffled)}. "
     )
     if not turnover.finite:
@@ -144,11 +148,10 @@ def _likelihood_finding(window: Window) -> str:
 
 
 def _likelihood_notes(window: Window) -> list[str]:
-    games, lines, _ = window.variety
     return [
-        f"The window is the first {games:,} of {window.available:,} games in ordinal time, from {window.dates[0]} to "
-        f"{window.dates[1]}. They hold {lines:,} lines, so the innovation rate is p = {readable(window.fit.p)}. "
-        "Each null reorders all the games, and is then fitted on a window of the same length.",
+        f"The window is {_window_text(window)} in ordinal time, from {window.dates[0]} to "
+        f"{window.dates[1]}. They hold {window.variety.lines:,} lines, so the innovation rate is "
+        f"p = {readable(window.fit.p)}. Each null reorders all the games, and is fitted on a window of that length.",
         "In Cattuto's model a game copies the one x games back with weight 1 / (τc + x), so a small τc means a strong "
         "preference for recent games. Yule-Simon is its limit for infinite τc and can never have the higher "
         f"likelihood; a gain under {MIN_GAIN:g} counts as none. The interval assumes that the model is true.",

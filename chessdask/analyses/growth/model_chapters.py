@@ -21,6 +21,7 @@ from chessdask.stats.gaps import MIN_EVENTS
 
 _SWEEP_QUANTITIES = ("mean_gap", "exponent", "hurst_par", "hurst_gar")
 _MOST_ROWS = 30
+_SOURCE = "The paper is Schaigorodsky, Perotti and Billoni, PLoS ONE 11(12) e0168213 (2016)."
 
 
 def verdict_chapter(comparison: Comparison, given: Given) -> Chapter:
@@ -41,7 +42,7 @@ def verdict_chapter(comparison: Comparison, given: Given) -> Chapter:
     section = Section(
         title,
         finding,
-        notes=[_band_note(comparison), *_parameter_notes(comparison, given)],
+        notes=[_band_note(comparison), *_parameter_notes(comparison, given), _SOURCE],
         tables={"Median and band of each ensemble": _side_by_side(comparison, judged_quantities(comparison.paper))},
     )
     summary = {
