@@ -17,7 +17,7 @@ from matplotlib import ticker
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
-from matplotlib.transforms import offset_copy
+from matplotlib.transforms import Bbox, offset_copy
 
 from chessdask.errors import ChessdaskError
 from chessdask.report import style
@@ -27,6 +27,7 @@ _COLUMNS = 2
 _MOST_TICKS = 6
 # Lengths in inches.
 _CHARACTER_WIDTH = 0.066
+_WIDEST_TICK_LABEL = 2.2  # a longer name is cut off, and leaves room for the axes
 _LINE_HEIGHT = 0.14
 _TICK_LENGTH = 0.11
 _EDGE = 0.06
@@ -61,31 +62,30 @@ class StyledFigure(Figure):
 
 
 def figure_of(plots: Sequence[Plot]) -> StyledFigure:
-    """Draw the plots in a grid."""
-    width, height = (max(lengths) for lengths in zip(*(plot.size for plot in plots), strict=True))
-    columns, rows = min(len(plots), _COLUMNS), math.ceil(len(plots) / _COLUMNS)
+    """Draw the plots in rows, each at its own size."""
+    rows = [plots[first : first + _COLUMNS] for first in range(0, len(plots), _COLUMNS)]
+    heights = [max(plot.size[1] for plot in row) for row in rows]
+    width, top = max(sum(plot.size[0] for plot in row) for row in rows), sum(heights)
     with _house_style():
-        figure = StyledFigure(figsize=(columns * width, rows * height))
-        for index, plot in enumerate(plots):
-            if plot.draw is None:
-                raise ChessdaskError(f"The figure {plot.name} was loaded from files; run the analysis to redraw it.")
-            ax = figure.add_axes((0, 0, 1, 1))
-            plot.draw(ax)
-            _finish(ax)
-            left, bottom, right, top = _make_margins(ax)
-            row, column = divmod(index, columns)
-            box = (
-                column * width + left,
-                (rows - 1 - row) * height + bottom,
-                width - left - right,
-                height - bottom - top,
-            )
-            ax.set_position(matplotlib.transforms.Bbox.from_bounds(*box).transformed(_inches_to_figure(figure)))
+        figure = StyledFigure(figsize=(width, top))
+        for row, height in zip(rows, heights, strict=True):
+            left = 0.0
+            for plot in row:
+                _draw_panel(plot, figure, Bbox.from_bounds(left, top - plot.size[1], *plot.size))
+                left += plot.size[0]
+            top -= height
     return figure
 
 
-def _inches_to_figure(figure: Figure) -> matplotlib.transforms.Transform:
-    return figure.dpi_scale_trans - figure.transFigure
+def _draw_panel(plot: Plot, figure: Figure, inches: Bbox) -> None:
+    if plot.draw is None:
+        raise ChessdaskError(f"The figure {plot.name} was loaded from files; run the analysis to redraw it.")
+    ax = figure.add_axes((0, 0, 1, 1))
+    plot.draw(ax)
+    _finish(ax)
+    left, bottom, right, top = _make_margins(ax, figure)
+    inside = Bbox.from_extents(inches.x0 + left, inches.y0 + bottom, inches.x1 - right, inches.y1 - top)
+    ax.set_position(inside.transformed(figure.dpi_scale_trans - figure.transFigure))
 
 
 def _finish(ax: Axes) -> None:
@@ -148,12 +148,12 @@ def _as_power(value: float) -> str:
     return power if float(leading) == 1 else f"{float(leading):g}·{power}"
 
 
-def _make_margins(ax: Axes) -> tuple[float, float, float, float]:
+def _make_margins(ax: Axes, figure: Figure) -> tuple[float, float, float, float]:
     """Pin the axis labels beyond the ticks, and return the room needed at the left, bottom, right and top."""
     widest = max((len(line) for label in _tick_labels(ax.yaxis) for line in label.splitlines()), default=0)
     tallest = max((_height(label) for label in _tick_labels(ax.xaxis)), default=0)
-    beside, below = _TICK_LENGTH + widest * _CHARACTER_WIDTH + _EDGE, _TICK_LENGTH + tallest
-    figure = ax.get_figure(root=True)
+    beside = _TICK_LENGTH + min(widest * _CHARACTER_WIDTH, _WIDEST_TICK_LABEL) + _EDGE
+    below = _TICK_LENGTH + tallest
     ax.yaxis.set_label_coords(0, 0.5, offset_copy(ax.transAxes, figure, x=-beside))
     ax.xaxis.set_label_coords(0.5, 0, offset_copy(ax.transAxes, figure, y=-below))
     top = max(_height(ax.get_title(place)) for place in ("left", "center")) + _LINE_HEIGHT

@@ -62,10 +62,13 @@ def readable_column(values: pd.Series) -> list[str]:
     if all(size.is_integer() for size in sizes):
         return list(map(readable, numbers))
     decimals = min(max(2 - math.floor(math.log10(np.median(sizes))), 0), _MOST_DECIMALS)
-    return [
-        readable(None) if number is None else f"{number:,.{decimals}f}" if round(number, decimals) else f"{number:z.1g}"
-        for number in numbers
-    ]
+    return [_rounded(number, decimals) for number in numbers]
+
+
+def _rounded(number: float | None, decimals: int) -> str:
+    if number is None or abs(number) >= 1000:
+        return readable(number)
+    return f"{number:z,.{decimals}f}" if round(number, decimals) or not number else f"{number:.1g}"
 
 
 def with_error(value: float, error: float) -> str:

@@ -40,7 +40,7 @@ def tree(games: Games, max_depth: int = 40, *, seed: int = 0) -> Result:
         raise NotEnoughDataError("None of the games of standard chess has any moves.")
     top_lines, standard_games = _top_lines(statistics), census.borders[b""].games
     folder = scratch.location / "lines"
-    write = partial(write_lines, ranges, census.borders.values(), max_depth, folder)
+    write = partial(write_lines, ranges, list(census.borders.values()), max_depth, folder)
     return Result(
         name="tree",
         title="The opening tree",

@@ -1,6 +1,6 @@
 """The tree's findings, in plain words."""
 
-from functools import cache, partial
+from functools import partial
 from itertools import groupby
 from typing import Any
 
@@ -45,7 +45,7 @@ def _main_lines(tree: TreeStatistics, top_lines: pd.DataFrame) -> Section:
             f'Figure numbers, and "the paper", refer to {_PAPER}, who studied 1.4 million games of 1998-2007.'
         ],
         plots=[Plot("main_lines", caption, partial(figures.draw_main_lines, top_lines, depth))],
-        widget=cache(partial(render_explorer, top_lines, top["san"])),
+        widget=partial(render_explorer, top_lines, top["san"]),
     )
 
 
