@@ -65,7 +65,7 @@ class Assignments:
 
 def uniform_values(lines: np.ndarray, count: int, seed: int) -> np.ndarray:
     """[line, assignment]: independent draws strictly between 0 and 1, fixed by the seed and the line's id."""
-    return _uniform_values(np.require(lines, np.uint64, "CW"), count, np.uint64(seed % 2**64))
+    return _uniform_values(np.require(lines, np.uint64, ["C", "W"]), count, np.uint64(seed % 2**64))
 
 
 @hot_step

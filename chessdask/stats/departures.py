@@ -44,14 +44,14 @@ def add_departures(situations: np.ndarray, moves: np.ndarray, values: np.ndarray
     """
     if not len(situations) == len(moves) == len(departures):
         raise ValueError("every game needs a situation, a move and its departures")
-    situations, moves = np.require(situations, np.int32, "CW"), np.require(moves, np.uint8, "CW")
+    situations, moves = np.require(situations, np.int32, ["C", "W"]), np.require(moves, np.uint8, ["C", "W"])
     count = situations.max(initial=-1) + 1
     _add_departures(situations, moves, values, np.zeros(count), np.zeros((count, ASSIGNMENTS)), departures)
 
 
 def with_sign_flips(departures: np.ndarray, start: int, seed: int) -> np.ndarray:
     """SERIES columns for the games from ordinal time `start`: the departures, then each copy with random signs."""
-    flipped = _with_sign_flips(np.require(departures, np.float64, "CW"), start, np.uint64(seed % 2**64))
+    flipped = _with_sign_flips(np.require(departures, np.float64, ["C", "W"]), start, np.uint64(seed % 2**64))
     return flipped.reshape(len(departures), SERIES)
 
 

@@ -119,7 +119,7 @@ class Windows:
             if block.shape[1] % WIDTH:
                 padded[: len(block), : self.series] = block
                 block = padded[: len(block)]
-            block = np.require(block, np.float64, "CW").reshape(last - first, groups, WIDTH)
+            block = np.require(block, np.float64, ["C", "W"]).reshape(last - first, groups, WIDTH)
             stage = self.lengths.searchsorted(self.stop + len(block))
             scan(block, self.stop, self.scales, self._ends, self._closed[stage])
             self.stop += len(block)

@@ -16,6 +16,7 @@ WIDTH = 8
 
 Lanes = Any  # a value of the type below; it exists only inside kernels
 
+_intrinsic: Any = intrinsic  # its own annotations describe the typing function, not the call
 _VECTOR = ir.VectorType(ir.DoubleType(), WIDTH)
 
 
@@ -28,13 +29,13 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
-@intrinsic
+@_intrinsic
 def repeat(typing: Any, number: Any) -> Any:
     """The same float in every lane."""
     return _LANES(types.float64), lambda context, builder, signature, arguments: _spread(builder, arguments[0])
 
 
-@intrinsic
+@_intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
     """`array[index]` of a C-ordered float array whose last axis has WIDTH entries. `index` is a tuple."""
 
@@ -44,7 +45,7 @@ def load(typing: Any, array: Any, index: Any) -> Any:
     return _LANES(array, index), generate
 
 
-@intrinsic
+@_intrinsic
 def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
     """The inverse of `load`."""
 

@@ -20,7 +20,7 @@ def shuffled_positions(positions: range, bounds: np.ndarray, keys: np.ndarray) -
         bounds[0] <= positions.start and positions.stop <= bounds[-1] and len(keys) >= len(bounds) - 1
     ):
         raise IndexError(f"the groups do not cover {positions}")
-    bounds, keys = np.require(bounds, np.int64, "CW"), np.require(keys, np.uint64, "CW")
+    bounds, keys = np.require(bounds, np.int64, ["C", "W"]), np.require(keys, np.uint64, ["C", "W"])
     return _shuffled_positions(positions.start, positions.stop, bounds, keys)
 
 
@@ -44,6 +44,6 @@ def _scramble(cell: int, side: int, key: np.uint64) -> int:
     row, column = divmod(cell, side)
     for turn in range(_ROUNDS):
         draw = mix(key + np.uint64(column * _ROUNDS + turn)) >> np.uint64(32)
-        turned = row + np.int64((draw * np.uint64(side)) >> np.uint64(32))
+        turned = row + int(np.int64((draw * np.uint64(side)) >> np.uint64(32)))
         row, column = column, turned - side if turned >= side else turned
     return row * side + column

@@ -38,6 +38,7 @@ def draw_by_length(by_length: pd.DataFrame, rule: str, ax: Axes) -> None:
     played = rows[rows.sequence == "games"]
     ax.fill_between(played.length, played.hurst - played.sd, played.hurst + played.sd, **style.band("data"))
     _mark_no_memory(ax)
+    _leave_room_for_legend(ax)
     ax.set(xscale="log", xlabel="length of the series (games)", ylabel=f"H ({rule.upper()})")
 
 
@@ -53,7 +54,8 @@ def draw_by_rating(by_rating: pd.DataFrame, ax: Axes) -> None:
         rows, (label, role) = by_rating[by_rating.sequence == sequence], _SEQUENCES[sequence]
         ax.errorbar(np.arange(len(rows)) + shift, rows.hurst, rows.sd, label=label, **style.points(role))
     _mark_no_memory(ax)
-    ax.set_xticks(range(len(rows)), list(map(band_name, rows.rating_from, rows.rating_below)))
+    _leave_room_for_legend(ax)
+    ax.set_xticks(range(len(rows)), [f"{band.rating_from} to\n{band.rating_below - 1}" for band in rows.itertuples()])
     ax.set(xlim=(-0.5, len(rows) - 0.5), xlabel="players' mean rating", ylabel="H (GAR)")
 
 
@@ -66,15 +68,16 @@ def draw_heaps(heaps: Heaps, ax: Axes) -> None:
     ax.set(xlabel="games so far", ylabel="distinct lines")
 
 
-def band_name(rating_from: int, rating_below: int) -> str:
-    return f"{rating_from}\N{EN DASH}{rating_below - 1}"
-
-
 def _draw_sequences(table: pd.DataFrame, x: str, y: str, ax: Axes) -> None:
     for sequence, (label, role) in _SEQUENCES.items():
         rows = table[table.sequence == sequence]
         look = style.points(role, linestyle="-", zorder=3) if sequence == "games" else style.line(role)
         ax.plot(rows[x], rows[y], label=label, **look)
+
+
+def _leave_room_for_legend(ax: Axes) -> None:
+    bottom, top = ax.get_ylim()
+    ax.set_ylim(bottom, top + 0.35 * (top - bottom))
 
 
 def _mark_no_memory(ax: Axes) -> None:

@@ -1,5 +1,6 @@
 """Heaps' law: how the number of distinct lines grows with the number of games."""
 
+import operator
 from dataclasses import dataclass
 from functools import partial
 
@@ -24,9 +25,9 @@ class Heaps:
 
     table: pd.DataFrame
 
-    def fit(self, column: str = "lines") -> np.ndarray:
-        """The exponent and the logarithm of the factor, by least squares in logarithms."""
-        fitted = self.table[self.table.games >= FIRST_FITTED]
+    def fit(self, column: str = "lines", first: float = FIRST_FITTED) -> np.ndarray:
+        """The exponent and the logarithm of the factor from game `first` on, by least squares in logarithms."""
+        fitted = self.table[self.table.games >= first]
         return np.polyfit(np.log(fitted.games), np.log(fitted[column]), 1)
 
     @property
@@ -34,6 +35,7 @@ class Heaps:
         last = self.table.iloc[-1]
         return {
             "exponent": self.fit()[0],
+            "final_exponent": self.fit(first=max(last.games / 10, FIRST_FITTED))[0],
             "shuffled_exponent": self.fit("shuffled")[0],
             "fitted_range": (int(self.table.games[self.table.games >= FIRST_FITTED].iloc[0]), int(last.games)),
             "innovation_rate": last.lines / last.games,
@@ -45,7 +47,7 @@ def heaps(blocks: list[Block], popularity: Tally) -> Heaps:
     """Count the distinct lines at ten times a decade, the last being the end of the sequence."""
     total = game_count(blocks)
     times = np.unique(np.rint(np.geomspace(1, total, round(_POINTS_A_DECADE * np.log10(total)) + 1)).astype(np.int64))
-    lines = fold(partial(_new_lines_before, times), blocks, np.add, "Counting new lines")
+    lines = fold(partial(_new_lines_before, times), blocks, operator.add, "Counting new lines")
     columns = {
         "games": times,
         "lines": lines,

@@ -5,7 +5,7 @@ Black's players alone would then pass for memory. This test allows for both side
 """
 
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -71,7 +71,7 @@ def _departures_of_side(own_plies: range, depth: int, seed: int, bucket: Bucket)
 
 
 def _measure(total: int, seed: int, sides: tuple[Block, ...]) -> tuple[Windows, int]:
-    both = np.add.reduce([block.read("departures")["departures"] for block in sides])
+    both = reduce(np.add, (block.read("departures")["departures"] for block in sides))
     start = sides[0].start
     windows = Windows(departures.SERIES, default_scales(total), np.array([total]), start)
     windows.extend(len(both), lambda rows: departures.with_sign_flips(both[rows], start + rows.start, seed))

@@ -185,13 +185,11 @@ def _rating_finding(by_rating: pd.DataFrame) -> str:
     if by_rating.empty:
         return f"Comparing strengths takes two bands of {ratings.FEWEST_GAMES:,} rated games, which these do not fill."
     played, permuted = (by_rating[by_rating.sequence == sequence] for sequence in ("games", "within_player"))
-    weakest, strongest = (
-        f"{row.hurst:.3f} ± {row.sd:.3f} at ratings {figures.band_name(row.rating_from, row.rating_below)}"
-        for row in (played.iloc[0], played.iloc[-1])
-    )
+    own, null = (", ".join(f"{hurst:.3f}" for hurst in bands.hurst) for bands in (played, permuted))
     return (
-        f"By the Gaussian rule it is {weakest} and {strongest}; with {NULLS['within_player']}, "
-        f"{permuted.hurst.iloc[0]:.3f} and {permuted.hurst.iloc[-1]:.3f}."
+        f"In {len(played)} bands of rating from {played.rating_from.min()} to {played.rating_below.max() - 1}, weakest "
+        f"first, the Gaussian rule gives {own} (each about ± {played.sd.mean():.3f}), against {null} with "
+        f"{NULLS['within_player']}."
     )
 
 
@@ -205,7 +203,10 @@ def _heaps(measured: Measurements) -> Section:
             f"{law['innovation_rate']:.2%} of all games, and in {law['final_innovation_rate']:.2%} of the last "
             f"{table.games.iloc[-1] - table.games.iloc[-2]:,}."
         ),
-        notes=["An exponent below 1 means that innovation slows. The growth models hold its rate constant."],
+        notes=[
+            "An exponent below 1 means that innovation slows, whereas the growth models hold its rate constant. The "
+            f"curve need not be straight: over the last tenfold growth, the exponent is {law['final_exponent']:.2f}."
+        ],
         plots=[Plot("heaps", "Distinct lines against ordinal time.", partial(figures.draw_heaps, measured.heaps))],
         headline=False,
     )

@@ -1,6 +1,7 @@
 """The series that the rules make of a block of lines: measured by DFA, and stored for the user."""
 
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from chessdask.stats.assignments import RULES, Assignments
 from chessdask.stats.dfa import Windows
 
 _STORED_TYPES = {"line": "uint64", "time": "int64", "par": "int64", "gar": "float64", "uar": "float64"}
-_TIME_UNITS = {"units": "milliseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
+_TIME_UNITS: dict[str, Any] = {"units": "milliseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
 
 
 def value_table(block: Block, rules: Assignments) -> tuple[np.ndarray, np.ndarray]:
@@ -34,6 +35,7 @@ def measure(blocks: list[Block], rules: Assignments, label: str) -> Windows:
 def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> Arrays:
     """Write each game's line, time and value by each rule (the first assignment of a random one) as a Zarr group."""
     import zarr
+    from zarr.codecs import BloscCodec
 
     url = (scratch.location / "series.zarr").url
     group = zarr.open_group(url, mode="w", attributes={"seed": rules.seed})
@@ -43,7 +45,7 @@ def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> A
             shape=(game_count(blocks),),
             chunks=(blocks[0].rows,),  # a chunk for each task, since Zarr has no locks
             dtype=kind,
-            compressors=zarr.codecs.BloscCodec(cname="lz4", clevel=1, shuffle="noshuffle"),
+            compressors=BloscCodec(cname="lz4", clevel=1, shuffle="noshuffle"),
             dimension_names=["ordinal"],
             attributes=_TIME_UNITS if name == "time" else {},
         )
