@@ -39,14 +39,20 @@ def test_long_replays_have_the_bias_that_theory_gives(k_factor):
     # The error of an Elo rating is autoregressive, which makes the slope (2 drift² / K - K / 2) / 173.7 to first order.
     score = 2 * np.random.default_rng(1).integers(2, size=400_000)
     drifts = np.array([0.0, 4.0, 8.0])
-    nulls = replay_nulls(careers_of(score, 10, k_factor), drifts, window=1, paper=False, seed=0)
+    nulls = replay_nulls(careers_of(score, 10, k_factor), drifts, 1, window=1, paper=False, seed=0)
     theory = (2 * drifts**2 / k_factor - k_factor / 2) / POINTS_PER_LOGIT
     np.testing.assert_allclose([null.history.value for null in nulls], theory, atol=0.004)
 
 
+def test_against_fixed_opponents_a_rating_update_is_pure_error():
+    score = 2 * np.random.default_rng(1).integers(2, size=400_000)
+    (null,) = replay_nulls(careers_of(score, 10, k_factor=11), np.zeros(1), 0, window=1, paper=False, seed=0)
+    assert null.history.value == pytest.approx(-11 / POINTS_PER_LOGIT, abs=0.004)
+
+
 def test_replays_of_the_papers_covariate_show_its_leak():
     score = 2 * np.random.default_rng(2).integers(2, size=200_000)
-    (null,) = replay_nulls(careers_of(score, 2000), np.zeros(1), window=1, paper=True, seed=0)
+    (null,) = replay_nulls(careers_of(score, 2000), np.zeros(1), 1, window=1, paper=True, seed=0)
     covariate = (
         score.reshape(2000, 100)[:, :-1] / 2 - (score.reshape(2000, 100).cumsum(1) / np.arange(2, 202, 2))[:, 1:]
     )

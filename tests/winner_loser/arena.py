@@ -18,6 +18,7 @@ class Arena:
     k_factor: float = 0.0
     drift: float = 0.0
     rating_error: float = 30.0
+    pairing_noise: float = 100.0  # rating points; a huge value pairs at random
     rematch_share: float = 0.0
     draw_share: float = 0.04
     session_rounds: int = 50
@@ -51,7 +52,7 @@ class Arena:
         """Some pairs stay; the rest meet someone of about their rating, and with `strangers` of the other parity."""
         stay = random.random(len(pairs)) < self.rematch_share
         free = pairs[~stay].ravel()
-        queue = free[np.argsort(rating[free] + random.normal(0, 100, len(free)))]
+        queue = free[np.argsort(rating[free] + random.normal(0, self.pairing_noise, len(free)))]
         if self.strangers:
             queue = np.column_stack([queue[queue % 2 == 0], queue[queue % 2 == 1]])
         return np.vstack([pairs[stay], queue.reshape(-1, 2)])

@@ -36,6 +36,13 @@ def test_a_planted_effect_is_found_on_both_sides(result):
     assert summary["null_band"][0] < 0
 
 
+def test_the_null_band_follows_how_players_are_paired(result, tmp_path):
+    at_random = Arena(players=150, rounds=1000, k_factor=40, pairing_noise=1e6)
+    summary = cd.winner_loser(at_random.dataset(tmp_path)).summary
+    assert summary["opponent_tracking"] < 0.1 < 0.6 < result.summary["opponent_tracking"]
+    assert summary["null_band"][0] == pytest.approx(summary["effect"], abs=2.5 * summary["effect_sd"])
+
+
 def test_a_reverse_effect_is_named(tmp_path):
     games = Arena(players=60, rounds=300, effect=-0.5).dataset(tmp_path)
     assert cd.winner_loser(games).summary["verdict"] == "reverse effect"

@@ -31,9 +31,9 @@ def test_no_effect_in_a_closed_pool(tmp_path):
     assert abs(summary["effect"]) < 0.009
 
 
-@pytest.mark.parametrize("drift", [0, 6, 10])
-def test_no_effect_with_ratings_updating_and_skill_drifting(tmp_path, drift):
-    arena = Arena(players=4800, rounds=1000, k_factor=11, drift=drift, seed=10 + drift)
+@pytest.mark.parametrize(("drift", "pairing_noise"), [(0, 100), (6, 100), (10, 100), (0, 1e6), (6, 1e6)])
+def test_no_effect_with_ratings_updating_and_skill_drifting(tmp_path, drift, pairing_noise):
+    arena = Arena(players=6000, rounds=1000, k_factor=11, drift=drift, pairing_noise=pairing_noise, seed=10 + drift)
     summary = summary_of(arena.dataset(tmp_path, parts=4))
     assert not summary["effect_found"]
     assert summary["null_band"][0] - 0.009 < summary["effect"] < summary["null_band"][1] + 0.009

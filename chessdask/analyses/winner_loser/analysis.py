@@ -113,7 +113,7 @@ def _fit_all(drawn: Samples, settings: Settings, scratch: Scratch) -> tuple[list
             skipped[sample.name] = str(error)
     if fits:
         return fits, skipped
-    reasons = [f"In {name}: {reason}" for name, reason in skipped.items()] or [_no_players(settings)]
+    reasons = [f"Too little to fit in {name}. {reason}" for name, reason in skipped.items()] or [_no_players(settings)]
     raise NotEnoughDataError(_main_lack(drawn) or reasons[0])
 
 

@@ -44,6 +44,7 @@ class Fit:
             "win_change": win_change(effect.mean),
             "null_band": [evidence.band.low, evidence.band.high],
             "plausible_drift": evidence.band.drift,
+            "opponent_tracking": self.sample.tracking,
             "beyond_null_band": evidence.band_direction != 0,
             "lag_contrast": evidence.contrast.value,
             "lag_contrast_se": evidence.contrast.error,

@@ -35,6 +35,7 @@ class Piece:
     sides: SavedArrays
     outcomes: SavedArrays
     counts: Counter[str]
+    rating_moments: np.ndarray  # summed products of 1, own rating and rating difference
     busiest: list[tuple[int, int]]  # games and player
 
     @classmethod
@@ -55,11 +56,13 @@ class Piece:
         top = np.lexsort((players, games))[-BUSIEST:]
         in_a_row = places(~sides["in_session"] | (np.diff(sides["row"], prepend=-1) != 1))
         kept = {name: values for name, values in sides.items() if name not in ("row", "pool", "in_session", "owned")}
+        ratings = np.array([np.ones(len(in_a_row)), sides["rating"], sides["rating_diff"]])
         return cls(
             bucket,
             SavedArrays.save(scratch, name, **kept, in_a_row=in_a_row),
             SavedArrays.save(scratch, f"{name}-outcomes", **outcomes),
             counts,
+            ratings @ ratings.T,
             list(zip(games[top].tolist(), players[top].tolist(), strict=True)),
         )
 
@@ -88,6 +91,13 @@ class Sample:
         return sum((piece.counts for piece in self.pieces), Counter())
 
     @property
+    def tracking(self) -> float:
+        """The slope of opponents' ratings on the players' own, from 0 for random pairs to 1 under matchmaking."""
+        moments = np.sum([piece.rating_moments for piece in self.pieces], axis=0)
+        variance, covariance = moments[1, 1:] / moments[0, 0] - moments[0, 1] * moments[0, 1:] / moments[0, 0] ** 2
+        return float(np.clip(1 - covariance / variance, 0, 1)) if variance > 1 else 1.0
+
+    @property
     def model(self) -> Model:
         """The default model gains a slope for the opponent's history, and one for history in a rematch.
 
@@ -103,9 +113,10 @@ class Sample:
         """The outcomes as passes on Dask. Raises NotEnoughDataError if too few say anything about history."""
         sequels = self.counts["sequels"] - (0 if self.settings.paper else self.counts["rematches"])
         if sequels < _FEWEST_SEQUELS:
-            kind = "decisive games" if self.settings.paper else "decisive games against a new opponent"
+            against = "" if self.settings.paper else " against a new opponent"
             raise NotEnoughDataError(
-                f"Only {sequels} {kind} follow another game in the same session, and {_FEWEST_SEQUELS} are needed."
+                f"A fit needs {_FEWEST_SEQUELS} decisive games{against} that follow another game in the same session, "
+                f"and the count here is {sequels}."
             )
         outcomes = [piece.outcomes for piece in self.pieces]
         return stored_blocks(partial(load_block, self.model, window), outcomes, f"Fitting {self.name}")

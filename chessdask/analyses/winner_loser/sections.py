@@ -27,7 +27,7 @@ PARAMETER_LABELS = {
     "tau_beta": "spread of players' effects τβ",
 }
 
-_SPELLED_OUT = 2  # fits, the largest, whose numbers the finding gives and whose players are drawn
+_DRAWN_POOLS = 2  # the largest, whose players are drawn when there are no cohorts
 _METHOD = (
     "The effect is the change in the log odds of winning after a win rather than a loss in the same session, allowing "
     "for colour, ratings and each player's own level. Draws count as half a point in history, and are not outcomes.",
@@ -44,10 +44,10 @@ _PAPER_WARNING = (
 
 def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
     """The verdicts, each beside its nulls. `skipped` says why each other sample has no fit."""
-    sentences = [_finding(fit) for fit in fits[:_SPELLED_OUT]]
-    if others := fits[_SPELLED_OUT:]:
-        found = [f"{fit.sample.name} ({fit.evidence.verdict})" for fit in others if fit.evidence.direction]
-        sentences.append(f"In {counted(len(others), 'smaller group')}: {'; '.join(found) or 'no effect found'}.")
+    sentences = [_finding(fits[0])]
+    if others := fits[1:]:
+        clauses = [f"in {fit.sample.name}, {fit.evidence.verdict}" for fit in others]
+        sentences.append(f"Among fewer games: {'; '.join(clauses)}.")
     notes = [*_METHOD, *([_PAPER_WARNING] if fits[0].sample.settings.paper else [])]
     notes += [f"Not fitted: {name}. {reason}" for name, reason in skipped.items()]
     caption = "The effect and the lag contrast with 95% intervals, and where the effect would lie if there were none."
@@ -64,7 +64,7 @@ def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
         "interval that excludes zero. These share any bias of the overall effect, so read them against its null band."
     )
     plots = []
-    for number, fit in enumerate(fits if with_cohorts else fits[:_SPELLED_OUT], 1):
+    for number, fit in enumerate(fits if with_cohorts else fits[:_DRAWN_POOLS], 1):
         for name, quantity, xlabel in (
             ("player_effects", "win_change", "change in win probability after a win"),
             ("player_levels", "alpha", "level \N{GREEK SMALL LETTER ALPHA} beyond rating (log odds)"),

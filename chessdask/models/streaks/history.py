@@ -84,7 +84,7 @@ def _totals(score: np.ndarray) -> np.ndarray:
 
 
 def _counts(careers: Careers) -> tuple[np.ndarray, np.ndarray]:
-    return np.require(careers.earlier, np.int32, "CW"), np.require(careers.in_a_row, np.int32, "CW")
+    return np.require(careers.earlier, np.int32, ["C", "W"]), np.require(careers.in_a_row, np.int32, ["C", "W"])
 
 
 @hot_step

@@ -2,11 +2,12 @@
 
 Two things move it. A win raises the rating but not the skill, which looks like a loser effect; and skill drifts ahead
 of the rating, which looks like a winner effect. So each career is replayed with both and nothing else, against
-opponents at the recorded rating differences, since pairing follows the rating wherever it goes.
+the recorded opponents, moved along with the replayed rating as far as the pool's pairing follows ratings.
 """
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from chessdask.models.streaks.history import DRAW, LOSS, WIN, RatedCareers, form
 
 _LARGEST_STEP = 40  # rating points; larger steps belong to new accounts
 _LARGEST_FIRST_ERROR = 100.0  # rating points
+_SKILL_MEMORY = 500  # games; keeps a long replay from wandering off to opponents it could never have met
 _FORM_MARGIN = 2.0  # drift counts as plausible until it gives this many times the form that the real games show
 
 
@@ -65,23 +67,40 @@ class NullBand:
     drift: float
 
 
-def replay_nulls(games: RatedCareers, drifts: np.ndarray, window: int, paper: bool, seed: int) -> list[Null]:
-    """Replay every career once at each drift. A player's random numbers depend on the seed and the player alone."""
-    careers = games.careers
-    expected = logistic(games.rating_diff / POINTS_PER_LOGIT)
-    first = np.flatnonzero(careers.earlier == 0)
-    scores = np.tile(careers.score, (len(drifts), 1))
-    chances = np.empty(scores.shape)
-    streams, steps = salted(games.player[first], seed), _rating_steps(games, expected, first)
-    _replay(np.append(first, len(expected)), streams, steps, expected, drifts.astype(np.float64), scores, chances)
+class _Players(NamedTuple):
+    offsets: np.ndarray
+    streams: np.ndarray
+    k_factors: np.ndarray
 
-    # Summing each game's chance in place of its outcome removes most of the noise, so that one replay is enough.
+
+class _Replay(NamedTuple):
+    """[drift, game]: the scores, the chances that they were drawn from, and the chances by rating alone."""
+
+    scores: np.ndarray
+    chances: np.ndarray
+    expected: np.ndarray
+
+
+def replay_nulls(
+    games: RatedCareers, drifts: np.ndarray, tracking: float, *, window: int, paper: bool, seed: int
+) -> list[Null]:
+    """Replay every career once at each drift. A player's random numbers depend on the seed and the player alone.
+
+    `tracking` is how far opponents' ratings follow a change in the player's: 1 under matchmaking, 0 for random pairs.
+    """
+    careers, recorded = games.careers, logistic(games.rating_diff / POINTS_PER_LOGIT)
+    first = np.flatnonzero(careers.earlier == 0)
+    streams = salted(games.player[first], seed)
+    players = _Players(np.append(first, len(recorded)), streams, _k_factors(games, recorded, first))
+    replay = _Replay(np.tile(careers.score, (len(drifts), 1)), *np.empty((2, len(drifts), len(recorded))))
+    _replay(players, recorded, drifts.astype(np.float64), float(tracking), replay)
+
+    # Summing each game's chance in place of its outcome removes most of the noise.
     counted = (careers.score != DRAW) & (paper | (games.fresh > 0))
     nulls = []
-    for drift, score, chance in zip(drifts, scores, chances, strict=True):
+    for drift, score, chance, expected in zip(drifts, *replay, strict=True):
         replayed = careers._replace(score=score)
-        recent = history(replayed, window, paper) * counted
-        slope = Slope.of(recent, chance, expected)
+        slope = Slope.of(history(replayed, window, paper) * counted, chance, expected)
         if paper:
             slope += _leak(counted * (careers.in_a_row > 0) / (careers.earlier + 1), score, chance, expected)
         nulls.append(Null(float(drift), slope, form_slope(games, form(replayed), chance, expected)))
@@ -119,7 +138,7 @@ def _leak(share: np.ndarray, score: np.ndarray, chance: np.ndarray, expected: np
     return Slope(share @ (score / WIN * (chance - expected) - chance * (1 - expected)))
 
 
-def _rating_steps(games: RatedCareers, expected: np.ndarray, first: np.ndarray) -> np.ndarray:
+def _k_factors(games: RatedCareers, expected: np.ndarray, first: np.ndarray) -> np.ndarray:
     """Each player's K factor: how far the recorded rating moved for each point of surprise, within sessions."""
     followed = np.append(games.careers.in_a_row[1:] > 0, False)
     surprise = (games.careers.score / WIN - expected) * followed
@@ -129,30 +148,32 @@ def _rating_steps(games: RatedCareers, expected: np.ndarray, first: np.ndarray) 
 
 
 @kernel
-def _replay(
-    offsets: np.ndarray,
-    streams: np.ndarray,
-    steps: np.ndarray,
-    expected: np.ndarray,
-    drifts: np.ndarray,
-    scores: np.ndarray,
-    chances: np.ndarray,
-) -> None:
-    """Overwrite the decisive `scores[drift, game]`, and fill in the `chances` that they were drawn from."""
+def _replay(players: _Players, recorded: np.ndarray, drifts: np.ndarray, tracking: float, replay: _Replay) -> None:
+    """Play each decisive game again at every drift. `recorded` holds the chances by the recorded ratings."""
     errors = np.empty(len(drifts))  # skill less rating
-    for player in range(len(streams)):
+    skills = np.empty(len(drifts))  # how far each has drifted
+    for player in range(len(players.streams)):
+        stream, k_factor, first = players.streams[player], players.k_factors[player], players.offsets[player]
         for level in range(len(drifts)):
-            errors[level] = _sign(streams[player]) * _settled_error(steps[player], drifts[level])
-        for row in range(offsets[player], offsets[player + 1]):
-            bits = combine(streams[player], row - offsets[player])
+            errors[level] = _sign(stream) * _settled_error(k_factor, drifts[level])
+            skills[level] = 0
+        for row in range(first, players.offsets[player + 1]):
+            bits = combine(stream, row - first)
             luck = (bits >> np.uint64(11)) * 2.0**-53
             for level in range(len(drifts)):
-                against = (1 - expected[row]) * math.exp(-errors[level] / POINTS_PER_LOGIT)
-                chances[level, row] = expected[row] / (expected[row] + against)
-                if scores[level, row] != DRAW:
-                    scores[level, row] = WIN if luck < chances[level, row] else LOSS
-                surprise = scores[level, row] / WIN - expected[row]
-                errors[level] += _sign(bits) * drifts[level] - steps[player] * surprise
+                lead = (1 - tracking) * (skills[level] - errors[level])  # beyond the recorded rating difference
+                expected = replay.expected[level, row] = _shifted(recorded[row], lead)
+                chance = replay.chances[level, row] = _shifted(recorded[row], lead + errors[level])
+                if replay.scores[level, row] != DRAW:
+                    replay.scores[level, row] = WIN if luck < chance else LOSS
+                step = _sign(bits) * drifts[level]
+                errors[level] += step - k_factor * (replay.scores[level, row] / WIN - expected)
+                skills[level] += step - skills[level] / _SKILL_MEMORY
+
+
+@hot_step
+def _shifted(chance: float, points: float) -> float:
+    return chance / (chance + (1 - chance) * math.exp(-points / POINTS_PER_LOGIT))
 
 
 @hot_step
@@ -161,8 +182,8 @@ def _sign(bits: np.uint64) -> float:
 
 
 @hot_step
-def _settled_error(step: float, drift: float) -> float:
+def _settled_error(k_factor: float, drift: float) -> float:
     """The standard deviation of skill less rating, once drift and rating updates are in balance."""
-    if step == 0:
+    if k_factor == 0:
         return _LARGEST_FIRST_ERROR
-    return min(math.sqrt(POINTS_PER_LOGIT * (step / 2 + 2 * drift**2 / step)), _LARGEST_FIRST_ERROR)
+    return min(math.sqrt(POINTS_PER_LOGIT * (k_factor / 2 + 2 * drift**2 / k_factor)), _LARGEST_FIRST_ERROR)
