@@ -93,8 +93,13 @@ def _file(scratch: Scratch, folder: str, number: int) -> Location:
 
 
 def _buckets(scratch: Scratch, folder: str, files: range, sizes: np.ndarray) -> list[Bucket]:
-    totals = sizes[files.start : files.stop].sum(axis=0)
-    return [Bucket(scratch, folder, files, batch, int(rows)) for batch, rows in enumerate(totals)]
+    def bucket(batch: int, rows_in_file: np.ndarray) -> Bucket:
+        # Inputs that are roughly in order fill few files of each bucket, and every read would open all the others.
+        filled = np.flatnonzero(rows_in_file)
+        span = files[filled[0] : filled[-1] + 1] if len(filled) else files[:1]
+        return Bucket(scratch, folder, span, batch, int(rows_in_file.sum()))
+
+    return [bucket(batch, column) for batch, column in enumerate(sizes[files.start : files.stop].T)]
 
 
 def _scatter_all(route: Route, items: list[Any], count: int, scratch: Scratch, label: str) -> tuple[str, np.ndarray]:

@@ -1,10 +1,11 @@
+import gc
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from chessdask import ChessdaskError, NotEnoughDataError
+from chessdask import ChessdaskError, NotEnoughDataError, open_games, scheduler
 from chessdask.analyses.timelines import Extras, player_timelines, pool_code, pool_name, pool_parts
 from chessdask.store import time_order
 from chessdask.store.ordinal import ordered_lines
@@ -146,6 +147,20 @@ def test_some_rows_can_be_read_alone(games):
     bucket = player_timelines(games).buckets[0]
     every = bucket.read("white", "ordinal")
     assert bucket.read("ordinal", rows=every["white"])["ordinal"].tolist() == every["ordinal"][every["white"]].tolist()
+
+
+@pytest.mark.slow
+def test_a_cluster_builds_and_exports_what_threads_do(games, tmp_path):
+    def outputs(name):
+        fresh = open_games(games.location.url)
+        timelines = player_timelines(fresh)
+        fresh.export(tmp_path / name, columns=["key", "white"])
+        gc.collect()  # the copies that tasks send back must keep the scratch space alive
+        return by_name(timelines, "key", "ordinal").to_dict(), sorted((tmp_path / name).read_text().splitlines())
+
+    with scheduler("local", workers=2):
+        on_cluster = outputs("cluster.csv")
+    assert on_cluster == outputs("threads.csv")
 
 
 def test_games_without_dates_or_names_say_so(tmp_path):

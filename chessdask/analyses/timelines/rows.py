@@ -22,6 +22,8 @@ _OUTCOME_SOURCES = [
     *("result", "played", "rated", "site", "speed", "event_kind", "white_rating_change", "black_rating_change"),
     *_SECONDS,
 ]
+_SHARED, _SHARED_OUTCOMES = ["time", "tie_break", "marks"], ["key", "pool", "event_kind", "outcome_marks", *_SECONDS]
+_SIDED, _SIDED_OUTCOMES = ["id", "rating", "title"], ["score", "rating_change"]
 _ROUND_PATTERN = r"^\D*(?P<round>\d{1,4})(?:\D+(?P<game>\d{1,4}))?"
 _SPEEDS_PER_SITE = len(SPEEDS) + 1
 
@@ -73,52 +75,35 @@ def rows_of_piece(
     `item` is a piece, and how many games and how many lines come before it.
     """
     piece, first_game, first_ordinal = item
-    seats = _Seats(piece, bucket_count)
-    words = word_names(depth)
-    games = piece.games.read([*words, "plies"])
+    shared = [*_SHARED, *(_SHARED_OUTCOMES if outcomes else [])]
+    sided, words = [*_SIDED, *(_SIDED_OUTCOMES if outcomes else [])], word_names(depth)
+    games = piece.games.read([*shared, *(f"{side}_{name}" for name in sided for side in SIDES), *words, "plies"])
     has_line = games["plies"] >= depth
-    rows = seats.shared("time", "tie_break", "marks") | {
-        "player": seats.ids.take(seats.taken),
-        "rating": seats.own("rating"),
-        "title": seats.own("title"),
-        "line": (line_ids([games[word] for word in words], depth) * has_line).take(seats.game),
-        "ordinal": np.where(has_line, np.cumsum(has_line) + (first_ordinal - 1), -1).take(seats.game),
-    }
-    rows["marks"] |= _marks(white=seats.taken & 1 == 0)
+    games["line"] = line_ids([games[word] for word in words], depth) * has_line
+    games["ordinal"] = np.where(has_line, np.cumsum(has_line) + (first_ordinal - 1), -1)
+
+    # Seat 2g is White in game g, and seat 2g + 1 is Black.
+    by_seat = {name: np.column_stack([games.pop(f"{side}_{name}") for side in SIDES]).ravel() for name in sided}
+    seats, buckets = _seats_by_bucket(by_seat["id"], bucket_count)
+    game = seats >> 1
+    rows = {name: games[name].take(game) for name in [*shared, "line", "ordinal"]}
+    rows |= {name: values.take(seats) for name, values in by_seat.items()}
+    rows["player"] = rows.pop("id")
+    rows["marks"] |= _marks(white=seats & 1 == 0)
     if outcomes:
-        rows |= seats.shared("key", "pool", "event_kind", *_SECONDS, "outcome_marks")
-        rows |= {name: seats.own(name) for name in ("score", "rating_change")}
-        rows |= {"opponent": seats.ids.take(seats.taken ^ 1), "opponent_rating": seats.opponents("rating")}
-        rows["game"] = seats.game + first_game
-    return pa.table(rows), seats.bucket
+        opposite = seats ^ 1
+        rows["game"] = game + first_game
+        rows["opponent"], rows["opponent_rating"] = by_seat["id"].take(opposite), by_seat["rating"].take(opposite)
+    return pa.table(rows), buckets
 
 
-class _Seats:
-    """The sides of a piece's games that get a row. Seat 2g is White in game g, and seat 2g + 1 is Black."""
-
-    def __init__(self, piece: TimePiece, bucket_count: int) -> None:
-        self._games = piece.games
-        self.ids = self._by_seat("id")
-        buckets = buckets_by_hash(self.ids, bucket_count)
-        buckets[self.ids == 0] = -1
-        buckets[1::2][self.ids[1::2] == self.ids[::2]] = -1  # a game against oneself has White's row alone
-        # Grouping the seats first lets each column be gathered once, straight into the order in which it is written.
-        taken, bounds = group_order(buckets, bucket_count)
-        self.taken = taken.astype(np.intp)
-        self.game = self.taken >> 1
-        self.bucket = np.repeat(np.arange(bucket_count, dtype=np.int32), np.diff(bounds))
-
-    def shared(self, *names: str) -> dict[str, np.ndarray]:
-        return self._games.read(names, rows=self.game)
-
-    def own(self, name: str) -> np.ndarray:
-        return self._by_seat(name).take(self.taken)
-
-    def opponents(self, name: str) -> np.ndarray:
-        return self._by_seat(name).take(self.taken ^ 1)
-
-    def _by_seat(self, name: str) -> np.ndarray:
-        return np.column_stack(list(self._games.read(f"{side}_{name}" for side in SIDES).values())).ravel()
+def _seats_by_bucket(ids: np.ndarray, bucket_count: int) -> tuple[np.ndarray, np.ndarray]:
+    """The seats that get a row, and their buckets. They are grouped here so that each column is gathered just once."""
+    buckets = buckets_by_hash(ids, bucket_count)
+    buckets[ids == 0] = -1
+    buckets[1::2][ids[1::2] == ids[::2]] = -1  # a game against oneself has White's row alone
+    seats, bounds = group_order(buckets, bucket_count)
+    return seats.astype(np.intp), np.repeat(np.arange(bucket_count, dtype=np.int32), np.diff(bounds))
 
 
 def _pack(table: pa.Table, window: Selection, outcomes: bool) -> dict[str, np.ndarray]:
