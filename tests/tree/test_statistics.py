@@ -54,6 +54,13 @@ def test_a_few_games_give_a_report_without_made_up_numbers(tmp_path, moves):
     assert not any("nan" in section.finding.split() for section in result.sections)
 
 
+def test_a_surplus_of_lone_lines_does_not_set_the_likelihood_exponent():
+    popularity = Tally.of(np.random.default_rng(2).zipf(2.2, 1000)) + Tally(np.array([1]), np.array([200_000]))
+    fits = TreeStatistics.of([Stratum(popularity, popularity, [])] * 2).pooled_fits
+    assert fits["k_min"] > 1
+    assert abs(fits["mle_exponent"] - 2.2) < 3 * fits["mle_error"]
+
+
 def test_the_finding_counts_the_lines_that_take_half_of_the_games(tmp_path):
     popularity = {"e4": 6, "d4": 3, "c4": 3, "g3": 3, "b3": 3, "f4": 1, "a3": 1, "h3": 1}
     games = make_dataset(tmp_path, moves=np.repeat(list(popularity), list(popularity.values())))

@@ -65,8 +65,8 @@ def _popularity(tree: TreeStatistics) -> Section:
             "standard error. The likelihood fit is discrete, and starts at the k from which the law fits best; prefer "
             "it for the tail. Neither tests whether a power law is the right shape.",
             "Deep in the tree nearly every game has a line of its own. That surplus at k = 1 steepens the binned fits, "
-            "the pooled one included, and a likelihood fit from k = 1 then describes little else. Lines of different "
-            "depths share games, so the pooled errors are too small.",
+            "the pooled one included, so the likelihood fit starts above 1 where over 90% of lines have it. Lines of "
+            "different depths share games, so the pooled errors are too small.",
         ],
         plots=[
             Plot(
@@ -118,7 +118,7 @@ def _exponent_by_depth(tree: TreeStatistics, fitted: pd.DataFrame) -> str:
 def _pooled_exponent(tree: TreeStatistics) -> str:
     fits = tree.pooled_fits
     if np.isnan(fits["mle_exponent"]):
-        return "There are too few lines for a likelihood fit."
+        return "Too few lines are repeated for a likelihood fit."
     return (
         f"Over all depths together, the likelihood fit from k = {fits['k_min']:,.0f} gives "
         f"{with_error(fits['mle_exponent'], fits['mle_error'])}, where Zipf's law has 2."

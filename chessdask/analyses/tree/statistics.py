@@ -18,6 +18,7 @@ from chessdask.stats.tally import Tally
 
 SETTLED_BRANCHING = 1.05  # the paper's "about 1"
 DECISIVE_Z = 2
+_SURPLUS_SHARE = 0.9
 _FEWEST_FORKS = 5  # at a depth whose variance is fitted
 _SHORTEST_REGIME = 3
 
@@ -155,8 +156,14 @@ def _straightness(branches: Tally) -> dict[str, float]:
     }
 
 
+def _without_surplus(popularity: Tally) -> Tally:
+    """Drop k = 1 where nearly all lines have it: any steep law would pass for a close fit, whatever the tail."""
+    repeated = Tally(popularity.values[popularity.values > 1], popularity.counts[popularity.values > 1])
+    return repeated if repeated.total < (1 - _SURPLUS_SHARE) * popularity.total else popularity
+
+
 def _exponents(popularity: Tally) -> dict[str, float]:
-    binned, likeliest = fit_binned(popularity), fit_likelihood(popularity)
+    binned, likeliest = fit_binned(popularity), fit_likelihood(_without_surplus(popularity))
     return {
         "exponent": binned.exponent,
         "exponent_error": binned.error,
