@@ -40,7 +40,10 @@ def test_the_null_band_follows_how_players_are_paired(result, tmp_path):
     at_random = Arena(players=150, rounds=1000, k_factor=40, pairing_noise=1e6)
     summary = cd.winner_loser(at_random.dataset(tmp_path)).summary
     assert summary["opponent_tracking"] < 0.1 < 0.6 < result.summary["opponent_tracking"]
-    assert summary["null_band"][0] == pytest.approx(summary["effect"], abs=2.5 * summary["effect_sd"])
+    most_under_matchmaking = -40 / 2 / 173.7
+    assert summary["null_band"][0] < 1.2 * most_under_matchmaking
+    assert summary["interval"][1] < 0
+    assert not summary["beyond_null_band"]
 
 
 def test_a_reverse_effect_is_named(tmp_path):
@@ -119,7 +122,7 @@ def test_cohorts_are_fitted_apart_and_compared(tmp_path):
     result = cd.winner_loser(Both(players=2040).dataset(tmp_path), cohorts=["-2800", "2800+,bullet,60+0", "GM"])
     verdicts = {fit["cohort"]: (fit["players"], fit["effect_found"]) for fit in result.summary["fits"]}
     assert verdicts == {"-2800": (40, False), "2800+,bullet,60+0": (40, True)}
-    assert "No chosen player" in result.summary["not_fitted"]["GM"]
+    assert "No player has 10 games" in result.summary["not_fitted"]["GM"]
     (difference,) = result.tables["cohort_differences"].itertuples()
     assert difference.mean == pytest.approx(-0.6, abs=3 * difference.sd)
     assert difference.sd == pytest.approx(np.hypot(*(fit["effect_sd"] for fit in result.summary["fits"])), rel=0.1)
@@ -128,7 +131,7 @@ def test_cohorts_are_fitted_apart_and_compared(tmp_path):
 def test_one_player_is_judged_by_their_own_effect(planted):
     result = cd.winner_loser(planted.select(player="p7"), player_draws=True)
     (player,) = result.tables["players"].compute().itertuples()
-    assert (result.summary["effect_of"], result.summary["effect"]) == ("beta", player.beta_mean)
+    assert (result.summary["effect_of"], result.summary["effect"]) == ("beta", pytest.approx(player.beta_mean))
     assert player.beta_mean == pytest.approx(0.4, abs=3 * player.beta_sd)
     assert "p7" in result.findings[0]
     assert len(result.tables["player_draws"]) == 2000

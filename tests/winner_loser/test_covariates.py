@@ -113,7 +113,7 @@ def test_each_game_is_the_outcome_of_exactly_one_side(games, muddle):
 def test_pools_are_kept_apart(games, muddle):
     outcomes, _ = outcomes_of(games)
     speeds = muddle.speed.to_numpy()[outcomes.rating_diff.abs() - 1]
-    assert ("other " + speeds == outcomes.pool).all()
+    assert (speeds == outcomes.pool).all()
 
 
 def test_a_lone_focal_player_keeps_every_game_and_the_opponents_history(games, muddle):

@@ -126,7 +126,7 @@ def _main_lack(drawn: Samples) -> str | None:
 
 
 def _no_players(settings: Settings) -> str:
-    return f"No chosen player has {settings.min_games} games in one rating pool, against more than one opponent."
+    return f"No player has {settings.min_games} games in one rating pool, against more than one opponent."
 
 
 def _tables(fits: list[Fit], scratch: Scratch) -> dict[str, Any]:

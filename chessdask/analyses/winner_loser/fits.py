@@ -13,7 +13,7 @@ from chessdask.analyses.winner_loser.samples import Piece, Sample, load_block
 from chessdask.columns import numbers
 from chessdask.engine.tasks import run
 from chessdask.locations import Location
-from chessdask.models.winner_loser import Posterior, fit, win_change
+from chessdask.models.winner_loser import Blocks, Posterior, fit, player_draws, win_change
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Fit:
             **self.sample.labels,
             **diagnostics(self.posterior),
             "rematch_share": self.sample.counts["rematches"] / self.sample.counts["games"],
-            "effect_of": "mu_beta" if self.posterior.players > 1 else "beta",
+            "effect_of": effect_name(self.posterior),
             "effect": effect.mean,
             "effect_sd": effect.sd,
             "interval": [effect.low, effect.high],
@@ -55,6 +55,17 @@ class Fit:
         }
 
 
+def effect_name(posterior: Posterior) -> str:
+    """The parameter that is "the effect". One player says next to nothing about a population's mean."""
+    return "mu_beta" if posterior.players > 1 else "beta"
+
+
+def effect_draws(blocks: Blocks, posterior: Posterior) -> np.ndarray:
+    if posterior.players > 1:
+        return posterior.draws["mu_beta"]
+    return blocks(partial(player_draws, posterior=posterior), partial(np.append, axis=1))[1, 0]
+
+
 def effect_of(draws: np.ndarray) -> Effect:
     return Effect(float(draws.mean()), float(draws.std(ddof=1)), *np.quantile(draws, [0.025, 0.975]).tolist())
 
@@ -62,15 +73,13 @@ def effect_of(draws: np.ndarray) -> Effect:
 def fit_sample(sample: Sample, folder: Location) -> Fit:
     """Fit a sample, and add its parts under `folder` to the tables `players` and, if asked for, `player_draws`."""
     settings = sample.settings
-    posterior = fit(sample.blocks(settings.history), sample.model, settings.draws, settings.seed)
+    blocks = sample.blocks(settings.history)
+    posterior = fit(blocks, sample.model, settings.draws, settings.seed)
     tables = PlayerTables(folder, sample.labels, posterior, settings.player_draws)
     write = partial(_write_players, tables, settings.history, sample.busiest)
     written = run(write, [piece for piece in sample.pieces if piece.busiest], "Estimating each player's effects")
     busiest = pd.concat([rows for rows, _ in written]).sort_values(["games", "id"], ascending=False).set_index("id")
-    if posterior.players > 1:
-        effect = effect_of(posterior.draws["mu_beta"])
-    else:  # one player says next to nothing about a population
-        effect = Effect(*busiest[[f"beta_{name}" for name in Effect._fields]].iloc[0])
+    effect = effect_of(effect_draws(blocks, posterior))
     clear = sum(count for _, count in written)
     return Fit(sample, posterior, busiest, clear, weigh_evidence(sample, posterior, effect))
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from functools import partial
 from itertools import combinations
 from typing import TYPE_CHECKING
@@ -11,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
+from chessdask.analyses.winner_loser.evidence import Evidence
 from chessdask.analyses.winner_loser.fits import Fit, effect_of
 from chessdask.models.streaks.contrast import Z_95
 from chessdask.models.winner_loser import win_change
@@ -44,16 +46,13 @@ _PAPER_WARNING = (
 
 def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
     """The verdicts, each beside its nulls. `skipped` says why each other sample has no fit."""
-    sentences = [_finding(fits[0])]
-    if others := fits[1:]:
-        clauses = [f"in {fit.sample.name}, {fit.evidence.verdict}" for fit in others]
-        sentences.append(f"Among fewer games: {'; '.join(clauses)}.")
+    finding = f"{_finding(fits[0])} {_smaller_groups(fits[1:])}".strip()
     notes = [*_METHOD, *([_PAPER_WARNING] if fits[0].sample.settings.paper else [])]
     notes += [f"Not fitted: {name}. {reason}" for name, reason in skipped.items()]
     caption = "The effect and the lag contrast with 95% intervals, and where the effect would lie if there were none."
     plot = Plot("effects", caption, partial(_draw_effects, fits), figures.size_for(3 * len(fits)))
     table = {"The effect in each pool and cohort": pd.DataFrame(map(_table_row, fits))}
-    return Section("Does one result affect the next?", " ".join(sentences), notes, [plot], table)
+    return Section("Does one result affect the next?", finding, notes, [plot], table)
 
 
 def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
@@ -91,8 +90,8 @@ def cohorts_section(fits: list[Fit], differences: pd.DataFrame) -> Section:
     """The cohorts' global parameters side by side."""
     clear = int(((differences.low > 0) | (differences.high < 0)).sum())
     finding = (
-        f"Of {counted(len(differences), 'pair')} of cohorts within one pool, {clear} "
-        f"{'differs' if clear == 1 else 'differ'} in the mean effect by a 95% interval that excludes zero. "
+        f"The mean effect clearly differs, by its 95% interval, in {clear} of {counted(len(differences), 'pair')} of "
+        "cohorts that share a pool. "
         "Cohorts can also differ in how their skill drifts, so compare their lag contrasts too."
     )
     plots = []
@@ -107,24 +106,37 @@ def cohorts_section(fits: list[Fit], differences: pd.DataFrame) -> Section:
 
 
 def _finding(fit: Fit) -> str:
-    evidence, effect, band = fit.evidence, fit.evidence.effect, fit.evidence.band
+    effect, band, contrast = fit.evidence.effect, fit.evidence.band, fit.evidence.contrast
     who = fit.names.iloc[0] if fit.posterior.players == 1 else counted(fit.posterior.players, "player")
-    verdict = {
-        1: "results tend to repeat (a winner/loser effect)",
-        -1: "results tend to alternate (a reverse effect)",
-        0: "no effect is established"
-        if evidence.band_direction or evidence.contrast.direction
-        else "no effect is found",
-    }[evidence.direction]
-    contrast = f"the lag contrast is {evidence.contrast.value:+.3f} ± {Z_95 * evidence.contrast.error:.3f}"
-    if math.isnan(evidence.contrast.value):
-        contrast = "too few sessions are long enough for a lag contrast"
+    reach = Z_95 * contrast.error
+    lags = f"the lag contrast is {contrast.value:+.3f} ({contrast.value - reach:+.3f} to {contrast.value + reach:+.3f})"
+    if math.isnan(contrast.value):
+        lags = "too few sessions are long enough for a lag contrast"
     return (
-        f"In {fit.sample.name} ({who}, {counted(fit.posterior.games, 'game')}) {verdict}: winning rather than losing "
-        f"changes the next game's log odds by {effect.mean:+.3f} (95% interval {effect.low:+.3f} to "
+        f"In {fit.sample.name} ({who}, {counted(fit.posterior.games, 'game')}) {_verdict(fit.evidence)}. Winning "
+        f"rather than losing changes the next game's log odds by {effect.mean:+.3f} (95% interval {effect.low:+.3f} to "
         f"{effect.high:+.3f}), or its chance by {100 * win_change(effect.mean):+.1f} percentage points. With no effect "
-        f"it would be {band.low:+.3f} to {band.high:+.3f}, and {contrast}."
+        f"it would be {band.low:+.3f} to {band.high:+.3f}, and {lags}."
     )
+
+
+def _verdict(evidence: Evidence) -> str:
+    if evidence.direction > 0:
+        return "results tend to repeat: there is a winner/loser effect"
+    if evidence.direction < 0:
+        return "results tend to alternate: there is a reverse effect"
+    if evidence.band_direction:
+        return "no effect is established, because the last result does not clearly matter more than the one before"
+    if evidence.contrast.direction or evidence.effect.low * evidence.effect.high > 0:
+        return "no effect is established, because rating updates and drifting skill could explain the estimate"
+    return "no effect is found"
+
+
+def _smaller_groups(fits: list[Fit]) -> str:
+    by_verdict = defaultdict(list)
+    for fit in fits:
+        by_verdict[fit.evidence.verdict].append(fit.sample.name)
+    return " ".join(f"{verdict.capitalize()} in {'; '.join(names)}." for verdict, names in by_verdict.items())
 
 
 def _table_row(fit: Fit) -> dict[str, object]:

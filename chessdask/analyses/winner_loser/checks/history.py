@@ -10,7 +10,7 @@ import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
 from chessdask.analyses.winner_loser.checks.outcome import Checked
-from chessdask.analyses.winner_loser.fits import Fit
+from chessdask.analyses.winner_loser.fits import Fit, effect_draws, effect_name
 from chessdask.analyses.winner_loser.sections import PARAMETER_LABELS
 from chessdask.models import winner_loser
 from chessdask.report import Plot, Section
@@ -18,27 +18,27 @@ from chessdask.report import Plot, Section
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_COMPARED = ("mu_beta", "gamma1", "gamma2")
+_SHARED = ("gamma1", "gamma2")
 
 
 def check_history(fits: list[Fit]) -> Checked:
     """Refit every sample at each length of history. Each fit is spread over all the workers."""
     windows = fits[0].sample.settings.windows
     table = pd.DataFrame([row for fit in fits for window in windows for row in _refit(fit, window)])
-    effects = table[table.parameter == "mu_beta"]
+    effects = table[~table.parameter.isin(_SHARED)]
     largest = effects[effects.group == fits[0].sample.name]
     listed = ", ".join(f"{row.mean:+.3f} ± {row.sd:.3f} over {row.history}" for row in largest.itertuples())
     plots = [
         Plot(
             f"history_{name}",
             "Posterior means with 66% and 95% intervals, for history over the last n games.",
-            partial(_draw, rows, PARAMETER_LABELS[name]),
+            partial(_draw, rows, PARAMETER_LABELS.get(name, figures.LOG_ODDS)),
             figures.size_for(len(rows)),
         )
         for name, rows in table.groupby("parameter", sort=False)
     ]
     note = "Rating updates and drifting skill bias the effect about n times as much, so a trend with n shows no cause."
-    finding = f"In {fits[0].sample.name} the mean effect, with its posterior standard deviation, is {listed} games."
+    finding = f"In {fits[0].sample.name} the effect, with its posterior standard deviation, is {listed} games."
     section = Section("Check: the length of history", finding, [note], plots, headline=False)
     summary = effects[["pool", "cohort", "history", "mean", "sd"]].to_dict("records")
     return Checked(section, {"history": table.drop(columns="group")}, summary)
@@ -46,13 +46,15 @@ def check_history(fits: list[Fit]) -> Checked:
 
 def _refit(fit: Fit, window: int) -> list[dict[str, object]]:
     sample, settings, posterior = fit.sample, fit.sample.settings, fit.posterior
+    blocks = sample.blocks(window)
     if window != settings.history:
-        posterior = winner_loser.fit(sample.blocks(window), sample.model, settings.draws, settings.seed)
-    labels = {**fit.sample.labels, "group": sample.name, "history": window}
+        posterior = winner_loser.fit(blocks, sample.model, settings.draws, settings.seed)
+    compared = {effect_name(posterior): effect_draws(blocks, posterior)}
+    compared |= {name: draws for name, draws in posterior.draws.items() if name in _SHARED}
+    labels = {**sample.labels, "group": sample.name, "history": window}
     return [
         {**labels, "parameter": name, **figures.spread(draws), "sd": draws.std(ddof=1)}
-        for name, draws in posterior.draws.items()
-        if name in _COMPARED
+        for name, draws in compared.items()
     ]
 
 
