@@ -148,13 +148,15 @@ def test_other_depths_and_order_2_run(games, depth):
     assert other.summary["own_memory"]["plies"] == min(depth, 8)
 
 
-def test_equally_popular_lines_have_no_h_by_popularity(tmp_path):
+def test_three_equally_popular_lines_have_a_chance_error_but_no_h_by_popularity(tmp_path):
     first_moves = np.random.default_rng(0).permutation(np.arange(600) % 3)
     result = cd.memory(make_dataset(tmp_path, moves=[bytes([1 + move, 1, 1, 1]) for move in first_moves]))
     assert result.summary["hurst"]["par"] is None
     assert result.summary["hurst"]["gar"] == pytest.approx(0.5, abs=0.15)
+    noise = np.random.default_rng(1).normal(size=(200, 600))
+    assert result.summary["chance_error"] == pytest.approx(np.std([cd.dfa(x).hurst for x in noise]), rel=0.4)
     assert "nan" not in " ".join(section.finding for section in result.sections)
-    assert "<svg" in result.html() or "image/svg" in result.html()
+    assert all(b"<svg" in plot.render() for plot in result.plots.values())
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from chessdask.analyses.memory.measurements import Measurements
 from chessdask.analyses.memory.own_memory import find_own_memory
 from chessdask.analyses.memory.ratings import hurst_by_rating
 from chessdask.analyses.memory.sections import sections
-from chessdask.analyses.memory.series import measure, store_series
+from chessdask.analyses.memory.series import chance_error, measure, store_series
 from chessdask.analyses.nulls import NULLS, null_blocks
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.report import Result
@@ -47,6 +47,7 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
         order=order,
         rules=rules,
         sequences={name: measure(blocks, rules, NULLS.get(name, "as played")) for name, blocks in sequences.items()},
+        chance_error=chance_error(played, order, seed),
         own_memory=find_own_memory(games, depth, order, seed),
         by_depth=hurst_by_depth(games, depth, order, seed, FEWEST_GAMES),
         by_rating=hurst_by_rating(played, sequences["within_player"], rules, order),

@@ -2,11 +2,11 @@
 
 from functools import partial
 
-import numpy as np
 import pandas as pd
 
+from chessdask.analyses.memory.series import measure_uniform
 from chessdask.engine.tasks import fold
-from chessdask.stats.assignments import Spread, uniform_values
+from chessdask.stats.assignments import Spread
 from chessdask.stats.dfa import Windows, merge_each
 from chessdask.stats.lanes import WIDTH
 from chessdask.store.games import Games
@@ -35,11 +35,6 @@ def _measure_piece(totals: dict[int, int], seed: int, job: tuple[TimePiece, list
     piece, starts = job
     *words, plies = piece.games.read([*word_names(max(totals)), "plies"]).values()
     return [
-        _measure_lines(line_ids(words[: word_count(depth)], depth)[plies >= depth], start, total, seed)
+        measure_uniform(line_ids(words[: word_count(depth)], depth)[plies >= depth], start, total, ASSIGNMENTS, seed)
         for (depth, total), start in zip(totals.items(), starts, strict=True)
     ]
-
-
-def _measure_lines(lines: np.ndarray, start: int, total: int, seed: int) -> Windows:
-    windows = Windows.by_length(ASSIGNMENTS, total, start)
-    return windows.extend(len(lines), lambda rows: uniform_values(lines[rows], ASSIGNMENTS, seed))

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from chessdask.analyses.memory.heaps import Heaps
@@ -25,6 +24,7 @@ class Measurements:
     order: int
     rules: Assignments
     sequences: dict[str, Windows]
+    chance_error: float
     own_memory: OwnMemory
     by_depth: pd.DataFrame
     by_rating: pd.DataFrame
@@ -69,11 +69,6 @@ class Measurements:
         """By sequence and rule, H of the first so many games."""
         frames = {name: self.rules.hurst_by_length(windows, self.order) for name, windows in self.sequences.items()}
         return pd.concat(frames, names=["sequence", None]).reset_index("sequence").reset_index(drop=True)
-
-    @cached_property
-    def chance_error(self) -> float:
-        """How far chance alone moves the H of one memoryless series: its deviation among the shuffled series."""
-        return float(np.nanstd(self.sequences["shuffled"].fluctuations(self.order).hurst, ddof=1))
 
     def of(self, sequence: str, column: str = "hurst") -> dict[str, float]:
         """A column of `hurst` for each rule."""

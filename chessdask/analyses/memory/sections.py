@@ -37,7 +37,8 @@ def _turnover(measured: Measurements) -> Section:
     played, permuted = measured.of("games")[rule], measured.of("within_player")[rule]
     amount = (
         f"H is {played:.3f} as played and {permuted:.3f} with {NULLS['within_player']}, "
-        f"which leaves {played - permuted:+.3f} over the turnover of White's players ({rule.upper()})."
+        f"which leaves {played - permuted:+.3f} ± {2**0.5 * measured.chance_error:.3f} over the turnover of White's "
+        f"players ({rule.upper()}); that is a rougher measure, which does not allow for Black's."
     )
     return Section(
         "Memory, or turnover of players?",
@@ -49,7 +50,8 @@ def _turnover(measured: Measurements) -> Section:
             f"move of the first {counted(measured.own_memory.plies, 'ply', 'plies')} is compared with that player's "
             "earlier moves in the same position. If repertoires are fixed, those departures are white noise, whoever "
             f"plays when. Their H is set against {SIGN_FLIPS} copies with random signs, at the {SIGNIFICANCE:.0%} "
-            "level. Fashions, and players who change their own repertoires, both count as memory.",
+            "level. Fashions, and players who change their own repertoires, both count as memory. Weak memory can take "
+            "tens of thousands of games to detect, and preparation for particular opponents can pass for it.",
         ],
         tables={"H of the games and of three nulls": _nulls_table(measured)},
     )
@@ -66,7 +68,7 @@ def _decision(test: OwnMemory) -> str:
     claim = (
         "The openings have memory of their own, beyond turnover of players"
         if test.found
-        else "The openings show no memory beyond what turnover of players explains"
+        else f"At the {SIGNIFICANCE:.0%} level, the openings show no memory beyond what turnover of players explains"
     )
     return (
         f"{claim}: players' departures from their own repertoires have H = {hurst:.3f}, "
@@ -96,7 +98,7 @@ def _hurst(measured: Measurements) -> Section:
         notes=[
             "Each game becomes a number: its line's popularity (PAR), or a Gaussian (GAR) or uniform (UAR) random "
             f"value for its line. ± is the standard deviation over {measured.rules.count} such assignments, or among "
-            f"the shuffled series. H is the slope of ln F in detrended fluctuation analysis of order {measured.order}.",
+            f"series of white noise. H is from detrended fluctuation analysis (DFA) of order {measured.order}.",
             "Where the local slope is not level, F is no power law and H depends on the range of windows. An H that is "
             "much lower at order 2 than at order 1 points to a slow trend. Games with no time of day are already in "
             "random order within their day, so shuffling the days changes little for them.",

@@ -11,9 +11,10 @@ from chessdask.engine.scratch import Scratch
 from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold, run
 from chessdask.report import Arrays
-from chessdask.stats.assignments import RULES, Assignments
+from chessdask.stats.assignments import RULES, Assignments, Spread, uniform_values
 from chessdask.stats.dfa import Windows
 
+_NOISE_SERIES = 24
 _STORED_TYPES = {"line": "uint64", "time": "int64", "par": "int64", "gar": "float64", "uar": "float64"}
 _TIME_UNITS: dict[str, Any] = {"units": "milliseconds since 1970-01-01", "calendar": "proleptic_gregorian"}
 
@@ -30,6 +31,18 @@ def value_table(block: Block, rules: Assignments) -> tuple[np.ndarray, np.ndarra
 def measure(blocks: list[Block], rules: Assignments, label: str) -> Windows:
     """DFA of all the series of a sequence of lines."""
     return fold(partial(_measure_block, rules, game_count(blocks)), blocks, Windows.merge, f"DFA, {label}")
+
+
+def measure_uniform(lines: np.ndarray, start: int, total: int, count: int, seed: int) -> Windows:
+    """DFA of a stretch of `total` lines under `count` assignments of the uniform rule, with no table of lines."""
+    windows = Windows.by_length(count, total, start)
+    return windows.extend(len(lines), lambda rows: uniform_values(lines[rows], count, seed))
+
+
+def chance_error(blocks: list[Block], order: int, seed: int) -> float:
+    """The standard deviation of H among series of white noise that are as long as these."""
+    windows = fold(partial(_measure_noise, game_count(blocks), seed), blocks, Windows.merge, "DFA, white noise")
+    return Spread.of(windows.fluctuations(order).hurst).sd
 
 
 def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> Arrays:
@@ -56,6 +69,11 @@ def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> A
 
 def _measure_block(rules: Assignments, total: int, block: Block) -> Windows:
     return Windows.by_length(rules.series, total, block.start).look_up(*value_table(block, rules))
+
+
+def _measure_noise(total: int, seed: int, block: Block) -> Windows:
+    all_different = np.arange(block.start, block.start + block.rows)
+    return measure_uniform(all_different, block.start, total, _NOISE_SERIES, seed)
 
 
 def _store_block(url: str, rules: Assignments, block: Block) -> None:
