@@ -122,7 +122,7 @@ def test_cohorts_are_fitted_apart_and_compared(tmp_path):
     result = cd.winner_loser(Both(players=2040).dataset(tmp_path), cohorts=["-2800", "2800+,bullet,60+0", "GM"])
     verdicts = {fit["cohort"]: (fit["players"], fit["effect_found"]) for fit in result.summary["fits"]}
     assert verdicts == {"-2800": (40, False), "2800+,bullet,60+0": (40, True)}
-    assert "No player has 10 games" in result.summary["not_fitted"]["GM"]
+    assert "No selected player has 10 games" in result.summary["not_fitted"]["GM"]
     (difference,) = result.tables["cohort_differences"].itertuples()
     assert difference.mean == pytest.approx(-0.6, abs=3 * difference.sd)
     assert difference.sd == pytest.approx(np.hypot(*(fit["effect_sd"] for fit in result.summary["fits"])), rel=0.1)

@@ -58,9 +58,9 @@ def winner_loser(
     groups = parse_cohorts(games, cohorts)
     timelines, scratch = player_timelines(games, seed), games.scratch()
     drawn = draw_samples(timelines, groups, settings, scratch)
-    fits, skipped = _fit_all(drawn, settings, scratch)
+    fits, skipped = _fit_all(drawn, scratch, _no_players(settings, bool(games.selection or cohorts)))
     absent = {group.name for group in groups} - {sample.cohort for sample in drawn.samples}
-    skipped |= dict.fromkeys(sorted(absent), _no_players(settings))
+    skipped |= dict.fromkeys(sorted(absent), _no_players(settings, True))
 
     tables = _tables(fits, scratch)
     shown = [sections.effect_section(fits, skipped), sections.players_section(fits, bool(cohorts))]
@@ -103,7 +103,7 @@ def _simulation_alone(settings: Settings) -> Result:
     )
 
 
-def _fit_all(drawn: Samples, settings: Settings, scratch: Scratch) -> tuple[list[Fit], dict[str, str]]:
+def _fit_all(drawn: Samples, scratch: Scratch, if_empty: str) -> tuple[list[Fit], dict[str, str]]:
     """The fits, the largest first, and why each other sample has none."""
     fits, skipped = [], {}
     for sample in drawn.samples:
@@ -113,7 +113,7 @@ def _fit_all(drawn: Samples, settings: Settings, scratch: Scratch) -> tuple[list
             skipped[sample.name] = str(error)
     if fits:
         return fits, skipped
-    reasons = [f"Too little to fit in {name}. {reason}" for name, reason in skipped.items()] or [_no_players(settings)]
+    reasons = [f"Too little to fit in {name}. {reason}" for name, reason in skipped.items()] or [if_empty]
     raise NotEnoughDataError(_main_lack(drawn) or reasons[0])
 
 
@@ -125,8 +125,9 @@ def _main_lack(drawn: Samples) -> str | None:
     return None
 
 
-def _no_players(settings: Settings) -> str:
-    return f"No player has {settings.min_games} games in one rating pool, against more than one opponent."
+def _no_players(settings: Settings, selected: bool) -> str:
+    who = "selected player" if selected else "player"
+    return f"No {who} has {settings.min_games} games in one rating pool, against more than one opponent."
 
 
 def _tables(fits: list[Fit], scratch: Scratch) -> dict[str, Any]:

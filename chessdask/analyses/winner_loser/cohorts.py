@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -60,7 +60,8 @@ class Cohort:
 def parse_cohorts(games: Games, choices: CohortChoices | None) -> list[Cohort]:
     """The cohorts that a user named, each within the selection of `games`; with none, that selection alone."""
     if not choices:
-        return [Cohort(str(games.selection) or "all", FocalRule.of(games))]
+        name = str(replace(games.selection, since=None, until=None, speed=None))  # the pool's name has the speed
+        return [Cohort(name or "all", FocalRule.of(games))]
     if not isinstance(choices, Mapping):
         choices = {text: text for text in ([choices] if isinstance(choices, str) else choices)}
     if len(choices) > _MOST_COHORTS:

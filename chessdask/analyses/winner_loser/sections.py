@@ -29,7 +29,6 @@ PARAMETER_LABELS = {
     "tau_beta": "spread of players' effects τβ",
 }
 
-_DRAWN_POOLS = 2  # the largest, whose players are drawn when there are no cohorts
 _METHOD = (
     "The effect is the change in the log odds of winning after a win rather than a loss in the same session, allowing "
     "for colour, ratings and each player's own level. Draws count as half a point in history, and are not outcomes.",
@@ -56,14 +55,14 @@ def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
 
 
 def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
-    """The busiest players' effects and levels, as in the paper's Figs. A1 and A6."""
+    """The busiest players' effects and levels, as in Figs. A1 and A6: every cohort's, or the largest pool's."""
     players, clear = sum(fit.posterior.players for fit in fits), sum(fit.players_clear_of_zero for fit in fits)
     finding = (
         f"Of {counted(players, 'estimate')} of one player's effect, {clear:,} {'has' if clear == 1 else 'have'} a 95% "
         "interval that excludes zero. These share any bias of the overall effect, so read them against its null band."
     )
     plots = []
-    for number, fit in enumerate(fits if with_cohorts else fits[:_DRAWN_POOLS], 1):
+    for number, fit in enumerate(fits if with_cohorts else fits[:1], 1):
         for name, quantity, xlabel in (
             ("player_effects", "win_change", "change in win probability after a win"),
             ("player_levels", "alpha", "level \N{GREEK SMALL LETTER ALPHA} beyond rating (log odds)"),

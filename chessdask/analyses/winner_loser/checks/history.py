@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
-from chessdask.analyses.winner_loser.checks.outcome import Checked
+from chessdask.analyses.winner_loser.checks.outcome import Checked, on_each
 from chessdask.analyses.winner_loser.fits import Fit, effect_draws, effect_name
 from chessdask.analyses.winner_loser.sections import PARAMETER_LABELS
 from chessdask.models import winner_loser
@@ -23,10 +23,10 @@ _SHARED = ("gamma1", "gamma2")
 
 def check_history(fits: list[Fit]) -> Checked:
     """Refit every sample at each length of history. Each fit is spread over all the workers."""
-    windows = fits[0].sample.settings.windows
-    table = pd.DataFrame([row for fit in fits for window in windows for row in _refit(fit, window)])
+    done, skipped = on_each(_refits, fits)
+    table = pd.DataFrame([row for _, _, rows in done for row in rows])
     effects = table[~table.parameter.isin(_SHARED)]
-    largest = effects[effects.group == fits[0].sample.name]
+    largest = effects[effects.group == table.group[0]]
     listed = ", ".join(f"{row.mean:+.3f} ± {row.sd:.3f} over {row.history}" for row in largest.itertuples())
     plots = [
         Plot(
@@ -38,10 +38,14 @@ def check_history(fits: list[Fit]) -> Checked:
         for name, rows in table.groupby("parameter", sort=False)
     ]
     note = "Rating updates and drifting skill bias the effect about n times as much, so a trend with n shows no cause."
-    finding = f"In {fits[0].sample.name} the effect, with its posterior standard deviation, is {listed} games."
-    section = Section("Check: the length of history", finding, [note], plots, headline=False)
+    finding = f"In {table.group[0]} the effect, with its posterior standard deviation, is {listed} games."
+    section = Section("Check: the length of history", finding, [note, *skipped], plots, headline=False)
     summary = effects[["pool", "cohort", "history", "mean", "sd"]].to_dict("records")
     return Checked(section, {"history": table.drop(columns="group")}, summary)
+
+
+def _refits(fit: Fit) -> list[dict[str, object]]:
+    return [row for window in fit.sample.settings.windows for row in _refit(fit, window)]
 
 
 def _refit(fit: Fit, window: int) -> list[dict[str, object]]:

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
-from chessdask.analyses.winner_loser.checks.outcome import Checked, labelled
+from chessdask.analyses.winner_loser.checks.outcome import Checked, labelled, on_each
 from chessdask.analyses.winner_loser.checks.subset import is_outcome, joined
 from chessdask.analyses.winner_loser.fits import Fit
 from chessdask.analyses.winner_loser.samples import as_block, as_careers
@@ -27,9 +27,9 @@ _GLOBALS = ("mu_beta", "gamma1", "gamma2")
 
 def check_permutation(fits: list[Fit]) -> Checked:
     """Set each busy player's effect, and the global parameters, beside their distribution over permutations."""
-    tables = [_permutation_table(fit) for fit in fits]
+    done, skipped = on_each(_permutation_table, fits)
     plots, summary = [], []
-    for number, (fit, table) in enumerate(zip(fits, tables, strict=True), 1):
+    for number, fit, table in done:
         players = table[table.parameter == "beta"]
         rows = players.set_index("player").sort_values("observed", ascending=False)
         caption = f"{fit.sample.name}: each player's effect, against the middle 66% and 95% of the permuted ones."
@@ -50,9 +50,10 @@ def check_permutation(fits: list[Fit]) -> Checked:
         "refitted each time. Players' estimates are drawn toward their cohort's, so they tend to fall outside "
         "together. Shuffling also removes rating updates and drift, so falling outside does not show a cause."
     )
-    table = pd.concat(tables, ignore_index=True)
+    table = pd.concat([table for _, _, table in done], ignore_index=True)
     shown = table.loc[table.parameter != "beta", ["pool", "cohort", "parameter", "observed", "low", "high", "p_value"]]
-    section = Section("Check: permuted results", finding, [note], plots, {"Global parameters": shown}, headline=False)
+    tables = {"Global parameters": shown}
+    section = Section("Check: permuted results", finding, [note, *skipped], plots, tables, headline=False)
     return Checked(section, {"permutation": table}, summary)
 
 

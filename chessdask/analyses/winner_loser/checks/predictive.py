@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.winner_loser import figures
-from chessdask.analyses.winner_loser.checks.outcome import Checked, labelled
+from chessdask.analyses.winner_loser.checks.outcome import Checked, labelled, on_each
 from chessdask.analyses.winner_loser.checks.subset import is_outcome, joined
 from chessdask.analyses.winner_loser.fits import Fit
 from chessdask.analyses.winner_loser.samples import as_block, as_careers, covariate
@@ -36,16 +36,13 @@ _DRAWN_PLAYERS = 2
 def check_predictive(fits: list[Fit]) -> Checked:
     """How often the busiest players' real ratings lie within the 95% band of their predicted ones."""
     paths, plots, summary = [], [], []
-    for number, fit in enumerate(fits, 1):
-        players = _predicted_paths(fit)
+    done, skipped = on_each(_predicted_paths, fits)
+    for number, fit, players in done:
         for rank, rows in enumerate(players[:_DRAWN_PLAYERS], 1):
             caption = f"{rows.player.iloc[0]} in {fit.sample.name}: the real rating, and {_PATHS} predicted ones."
             plots.append(Plot(f"predictive_{number}_{rank}", caption, partial(_draw, rows)))
-        if players:
-            paths.append(labelled(pd.concat(players), fit.sample.labels))
-            summary.append({**fit.sample.labels, "players": len(players), "coverage": paths[-1].covered.mean()})
-    if not paths:
-        raise NotEnoughDataError(f"No player has {_FEWEST_GAMES} rated games in one pool.")
+        paths.append(labelled(pd.concat(players), fit.sample.labels))
+        summary.append({**fit.sample.labels, "players": len(players), "coverage": paths[-1].covered.mean()})
     table, coverage = pd.concat(paths, ignore_index=True), pd.DataFrame(summary)
     finding = (
         f"Over {counted(len(table), 'held-out game')} of {counted(coverage.players.sum(), 'player')}, the real rating "
@@ -56,7 +53,8 @@ def check_predictive(fits: list[Fit]) -> Checked:
         "played again against the recorded opponents, with simulated results feeding the history and the rating. One "
         "player's ratings move slowly, so coverage is a rough figure; it falls where skill drifts."
     )
-    section = Section("Check: predicted ratings", finding, [note], plots, {"Coverage": coverage}, headline=False)
+    tables = {"Coverage": coverage}
+    section = Section("Check: predicted ratings", finding, [note, *skipped], plots, tables, headline=False)
     return Checked(section, {"predictive": table}, summary)
 
 
@@ -77,7 +75,7 @@ def _predicted_paths(fit: Fit) -> list[pd.DataFrame]:
     lengths = {player: len(sides["rated"]) for player, sides in rated.items()}
     firsts = {player: length // 2 for player, length in lengths.items() if length >= _FEWEST_GAMES}
     if not firsts:
-        return []
+        raise NotEnoughDataError(f"No player has {_FEWEST_GAMES} rated games.")
     training = joined((take(rated[player], slice(first)) for player, first in firsts.items()), settings)
     block = as_block(model, settings.history, take(training, is_outcome(training)))
     posterior = winner_loser.fit(winner_loser.in_memory(block), model, _PATHS, settings.seed)
