@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from chessdask.hashing import salted
 from chessdask.pgn.names import account_keys, folded
+from chessdask.pgn.notation import parse_line
 from chessdask.pgn.schema import GAME_SCHEMA
 from chessdask.store.writing import write_dataset
 
@@ -42,11 +43,7 @@ def _column(values, kind):
 
 
 def _move_bytes(line):
-    if isinstance(line, bytes):
-        return line
-    from chessdask.pgn.notation import parse_line
-
-    return parse_line(line)
+    return line if isinstance(line, bytes) else parse_line(line)
 
 
 def _keys(names, sites):

@@ -34,7 +34,8 @@ def build_app() -> typer.Typer:
     app.callback(context_settings={"help_option_names": ["-h", "--help"]})(_root)
     for name in COMMANDS:
         function = getattr(import_module(f"chessdask.cli.{name}"), name)
-        app.command(name.replace("_", "-"))(as_command(function))
+        summary = function.__doc__.partition("\n")[0]  # whole, where the default would cut it short
+        app.command(name.replace("_", "-"), short_help=summary)(as_command(function))
     return app
 
 

@@ -1,12 +1,14 @@
 """`chessdask duplicates`."""
 
-from typing import Annotated
+import json
+from typing import Annotated, Any
 
 from typer import Option
 
 import chessdask as cd
 from chessdask.cli.frame import show
 from chessdask.cli.options import Dataset, RunOptions
+from chessdask.errors import printable
 
 
 def duplicates(
@@ -24,6 +26,15 @@ def duplicates(
     """
     games = cd.open_games(dataset)
     total = games.summary["duplicates"]
-    listed = games.duplicates().head(limit, npartitions=-1)
-    text = f"{listed.to_string(index=False)}\n\n{len(listed):,} of {total:,} dropped copies"
-    show({"duplicates": total, "listed": listed.to_dict("records")}, text if total else "No duplicates.", options)
+    first = games.duplicates().head(min(limit, total), npartitions=-1)
+    listed = json.loads(first.to_json(orient="records", date_format="iso"))
+    pairs = [f"dropped  {_game(copy, '')}\nkept     {_game(copy, 'kept_')}" for copy in listed]
+    count = f"{len(listed):,} of {total:,} dropped copies" if total else "No duplicates."
+    show({"duplicates": total, "listed": listed}, "\n\n".join([*pairs, count]), options)
+
+
+def _game(copy: dict[str, Any], prefix: str) -> str:
+    names = ("white", "black", "source", "source_frame", "source_offset")
+    white, black, source, frame, offset = (copy[prefix + name] for name in names)
+    place = f"{source}, byte {offset:,}" + (f" of the frame at byte {frame:,}" if frame else "")
+    return printable(f"{white or '?'} - {black or '?'}  ({place})")

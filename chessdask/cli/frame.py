@@ -14,7 +14,7 @@ import typer
 
 import chessdask as cd
 from chessdask.cli.options import AnalysisOptions, ReadOptions, ResultOptions, RunOptions
-from chessdask.errors import redact
+from chessdask.errors import printable, redact
 
 _INTERRUPTED = 130  # the shell's code for Ctrl-C
 _TEXT_WIDTH = 100
@@ -62,11 +62,14 @@ def deliver(compute: Callable[[], Any], out: str, options: ResultOptions) -> Non
 def show_result(result: Any, out: str, options: RunOptions) -> None:
     """Print a saved result's findings and where its report is."""
     title = result.title + (" (synthetic games)" if result.provenance.get("synthetic") else "")
-    findings = [
-        textwrap.fill(text, _TEXT_WIDTH, initial_indent="- ", subsequent_indent="  ") for text in result.findings
-    ]
-    report = f"Report: {redact(out).rstrip('/')}/report.html"
-    show(result.summary, "\n".join([title, *findings, "", report]), options)
+    blocks = [_listed(title, [section.finding for section in result.sections if section.headline])]
+    blocks += [_listed(part.title, part.findings) for part in result.parts]
+    show(result.summary, "\n\n".join([*blocks, f"Report: {redact(out).rstrip('/')}/report.html"]), options)
+
+
+def _listed(title: str, findings: list[str]) -> str:
+    wrap = textwrap.TextWrapper(_TEXT_WIDTH, initial_indent="- ", subsequent_indent="  ").fill
+    return "\n".join([title, *(wrap(printable(finding)) for finding in findings)])
 
 
 def show(summary: Mapping[str, Any], text: str, options: RunOptions) -> None:

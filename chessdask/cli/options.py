@@ -68,7 +68,7 @@ class ResultOptions(RunOptions):
 
     seed: Annotated[int, Option(min=0, metavar="N", help="Seed of every random choice.")] = 0
     figures: Annotated[
-        list[FigureFormat] | None, Option(help="Save figures in this format as well as SVG. Repeatable.")
+        list[FigureFormat] | None, Option(metavar="FORMAT", help="Save figures as pdf or png too. Repeatable.")
     ] = None
 
     @property
@@ -89,7 +89,7 @@ class SourceOptions:
         bool, Option("--allow-truncated", help="Keep the whole games of a source that is cut short.")
     ] = False
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(help="How to read dates such as 03/04/2020, which are ambiguous.")
+        Literal["dmy", "mdy"] | None, Option(metavar="dmy|mdy", help="How to read ambiguous dates such as 03/04/2020.")
     ] = None
     counts: Annotated[
         str | None, Option(metavar="FILE_OR_URL", help="Check the number of games against Lichess's counts.txt.")

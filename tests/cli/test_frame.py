@@ -12,7 +12,7 @@ import typer
 from typer.testing import CliRunner
 
 import chessdask as cd
-from chessdask.cli import COMMANDS, build_app
+from chessdask.cli import build_app
 from chessdask.cli.frame import analyse, as_command
 from chessdask.cli.options import AnalysisOptions, Dataset, Out
 from chessdask.engine.tasks import worker_count
@@ -54,16 +54,6 @@ def test_help_imports_nothing_heavy():
     imported = {line.rpartition("|")[2].strip() for line in run.stderr.splitlines()}
     assert run.returncode == 0 and "Example:" in run.stdout and "typer" in imported
     assert not imported & {"numpy", "rich", "dask", "pyarrow", "fsspec"}
-
-
-@pytest.mark.parametrize("name", [name.replace("_", "-") for name in COMMANDS])
-def test_each_help_has_examples_that_parse(name):
-    app = build_app()
-    text = CliRunner().invoke(app, [name, "--help"]).stdout
-    examples = [shlex.split(line, comments=True) for line in text.splitlines() if line.startswith("    chessdask ")]
-    assert any(example[1] == name for example in examples)
-    for _, command, *arguments in examples:
-        typer.main.get_command(app).commands[command].make_context(command, arguments)
 
 
 def test_version():

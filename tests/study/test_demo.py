@@ -63,3 +63,11 @@ def test_with_turnover_alone_nothing_is_found(tmp_path):
     assert cd.memory(games).summary["own_memory"]["found"] is False
     assert cd.bursts(games).summary["players"]["own"]["bursty_share"] < 0.02
     assert not cd.winner_loser(games).summary["effect_found"]
+
+
+@pytest.mark.slow
+def test_worker_processes_give_the_same_demo(summary, tmp_path):
+    with cd.scheduler("local", workers=2):
+        on_cluster = cd.demo(tmp_path).summary
+    for effect, comparison in summary["planted"].items():
+        assert on_cluster["planted"][effect] == pytest.approx(comparison, rel=1e-6)

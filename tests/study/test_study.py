@@ -74,12 +74,13 @@ def test_a_second_run_reuses_everything_and_writes_the_same_report(analyses, gam
 
 
 def test_an_interrupted_study_resumes(analyses, games, tmp_path):
-    analyses.errors["winner_loser"] = KeyboardInterrupt()
+    analyses.errors["growth"] = KeyboardInterrupt()
     with pytest.raises(KeyboardInterrupt):
         cd.study(games, tmp_path / "out")
-    analyses.errors.clear(), analyses.ran.clear()
+    assert len(analyses.ran) > 1
+    analyses.errors.clear()
     cd.study(games, tmp_path / "out")
-    assert analyses.ran == ["winner_loser"]
+    assert sorted(analyses.ran) == sorted([*ANALYSES, "growth"])
 
 
 @pytest.mark.parametrize(

@@ -60,7 +60,7 @@ def _queues(schedule: Schedule, random: np.random.Generator) -> _Queues:
     ready = schedule.end[seats // 2] + random.integers(_SHORTEST_PAUSE, _LONGEST_PAUSE, len(seats))
     control = schedule.control[seats // 2]
     # One sort of packed values is several times faster than a stable argsort. Seats fit 20 bits, and times 36.
-    order = np.sort(control << 56 | ready << 20 | np.arange(len(seats))) & (2**20 - 1)
+    order = np.sort(control << 56 | (ready - schedule.start[0]) << 20 | np.arange(len(seats))) & (2**20 - 1)
     bounds = np.searchsorted(control[order], np.arange(len(TIME_CONTROLS) + 1))
     return _Queues(seats[order], ready[order], bounds[:-1].copy(), bounds[1:])
 
