@@ -75,8 +75,8 @@ def _winner_effect(plan: Plan, winner_loser: Result) -> Comparison:
         f"largest rating pool: {contrast:.2f} (95% interval {contrast - margin:.2f} to {contrast + margin:.2f}) by the "
         f"lag contrast and {fit['effect']:.2f} by the model, and the effect is {_found(fit['effect_found'])}.",
         notes=[
-            "A win also raises the player's rating though not their skill, so the model's estimate runs low, here by "
-            "about 0.06. The lag contrast, the last game's effect less that of the game before, is free of that."
+            "A win also raises the player's rating though not their skill, so the model's estimate runs low, by "
+            "0.06 on average. The lag contrast, the last game's effect less that of the one before, is free of that."
         ],
     )
     summary = {"planted": planted, "recovered": contrast, "found": fit["effect_found"]}
