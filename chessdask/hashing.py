@@ -37,7 +37,7 @@ def hash_span(data: np.ndarray, start: int, stop: int) -> np.uint64:
 
 def salted(values: np.ndarray, salt: int) -> np.ndarray:
     """A seeded hash of each 64-bit integer, for tie-breaks and random choices that no partitioning can change."""
-    return _salted(np.require(values.view(np.uint64), requirements="CW"), np.uint64(salt % 2**64))
+    return _salted(np.require(values.view(np.uint64), requirements=["C", "W"]), np.uint64(salt % 2**64))
 
 
 def hash_columns(*columns: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
 
 
 def hot_step(function: Callable[..., Any]) -> Any:
-    """A `step` for inner loops: inlined and free of reference counting, so it may not allocate arrays."""
+    """A `step` for inner loops: inlined and free of reference counting, so it may not allocate or return arrays."""
     return step(function, forceinline=True, _nrt=False)
 
 

@@ -64,7 +64,7 @@ def regroup(route: Route, items: Iterable[Any], bucket_count: int, scratch: Scra
 
 def group_order(groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable order of rows by small group number, and the bounds of each group in it. Negative groups are dropped."""
-    groups = np.require(groups, np.int32, "CW")
+    groups = np.require(groups, np.int32, ["C", "W"])
     if groups.max(initial=-1) >= group_count:
         raise IndexError(f"a row was routed past the last of {group_count} groups")
     bounds = np.zeros(group_count + 1, np.int64)

@@ -24,11 +24,15 @@ class Scratch:
         self.location = _parent_folder(shared) / f"chessdask-scratch-{uuid.uuid4().hex[:12]}"
         if self.location.is_local:
             Path(self.url).mkdir(mode=0o700, parents=True)
+        _owners[self.location] = self
         weakref.finalize(self, self.location.remove)
         if active_client():
             marker = self.location / "marker"
             marker.write_bytes(b"")
             check_workers([marker])
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _arrive, (self.location,)
 
     @property
     def url(self) -> str:
@@ -41,6 +45,16 @@ class Scratch:
     def path(self, name: str) -> str:
         """The name by which `fs` knows a file in this folder."""
         return (self.location / name).path
+
+
+_owners: weakref.WeakValueDictionary[Location, Scratch] = weakref.WeakValueDictionary()
+
+
+def _arrive(location: Location) -> Scratch:
+    """A copy that comes home inside a task's result is the owner again, and so keeps the folder alive."""
+    scratch = _owners.get(location) or object.__new__(Scratch)
+    scratch.location = location
+    return scratch
 
 
 def _parent_folder(shared: Location | None) -> Location:

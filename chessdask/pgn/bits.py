@@ -9,11 +9,12 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba.extending import intrinsic
 
 from chessdask.jit import hot_step
+
+intrinsic: Any = extending.intrinsic  # whose own annotations leave out that callers skip the first parameter
 
 VECTOR = 32  # bytes in one wide load
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
@@ -49,13 +50,13 @@ def bits_below(index: int) -> int:
 
 
 @hot_step
-def slot_of(word: int, bits: int) -> int:
+def slot_of(word: int, bits: int) -> np.int64:
     """A hash of the word with the given number of bits."""
     return np.int64((np.uint64(word) * np.uint64(0x9E3779B97F4A7C15)) >> np.uint64(64 - bits))
 
 
 @hot_step
-def at(array: np.ndarray, index: int) -> int:
+def at(array: np.ndarray, index: int) -> np.int64:
     """`array[index]`, without numba's test for a negative index."""
     return np.int64(array[np.uint64(index)])
 
@@ -82,7 +83,7 @@ def load_word(_: Any, text: Any, index: Any) -> Any:
     """The 8 bytes at `index`, the first of them lowest."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return builder.load(_pointer(context, builder, text, *values, _WORD, 8), align=1)
+        return builder.load(_pointer(context, builder, text, values[0], values[1], _WORD, 8), align=1)
 
     return types.int64(text, types.int64), emit
 
@@ -134,7 +135,7 @@ def copy_vector(_: Any, source: Any, source_index: Any, target: Any, target_inde
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector = _load_vector(context, builder, source, *values[:2])
-        builder.store(vector, _pointer(context, builder, target, *values[2:], _BYTES, VECTOR), align=1)
+        builder.store(vector, _pointer(context, builder, target, values[2], values[3], _BYTES, VECTOR), align=1)
         return context.get_dummy_value()
 
     return types.none(source, types.int64, target, types.int64), emit

@@ -84,7 +84,8 @@ def _read_clock(text: np.ndarray, index: int) -> int:
             return MISSING
         seconds = 60 * seconds + value
         if at(text, index) != char(":"):
-            return 1000 * seconds + _thousandths(text, index)
+            ends_well = at(text, index) <= char(".") or at(text, index) == char("]")
+            return 1000 * seconds + _thousandths(text, index) if ends_well else MISSING
         index += 1
     return MISSING
 

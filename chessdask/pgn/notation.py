@@ -129,7 +129,7 @@ def _read_line(text: np.ndarray, end: int, codes: np.ndarray) -> tuple[int, int,
     """Give the plies read, then ILLEGAL, AMBIGUOUS or 0, and the span of the last word."""
     scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
     position = START
-    plies = start = stop = np.int64(0)
+    plies = start = stop = 0
     while stop < end:
         start = stop
         meaning, stop = read_token(text, start, end)

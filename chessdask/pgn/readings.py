@@ -33,7 +33,7 @@ def pack(values: np.ndarray, count: int, by_side: bool, packed: np.ndarray, end:
     for ply in range(count):
         value, code = at(values, ply), 0
         if value != MISSING:
-            change = np.int64(np.rint((value - previous) * per_unit))  # a division would take several times longer
+            change = int(np.rint((value - previous) * per_unit))  # a division would take several times longer
             code, previous = (change << 1 ^ change >> 63) + 1, value
         while code >= 128:
             put(packed, end, code & 127 | 128)

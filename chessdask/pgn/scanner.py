@@ -89,7 +89,7 @@ def scan(text: np.ndarray, cursors: np.ndarray, batch: Batch) -> int:
         is_last = is_final and end == safe_end
         record = batch.records[used.records]
         record.offset = cursor.base + start
-        stop = _read_record(text, start, end, is_last, cursor.replays != 0, batch)
+        stop = _read_record(text, start, end, is_last and cursor.ending == END_OF_FILE, cursor.replays != 0, batch)
         if stop >= end and not is_last:
             if end - start < MAX_RECORD_BYTES:
                 return NEEDS_TEXT

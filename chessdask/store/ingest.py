@@ -122,9 +122,11 @@ def _not_pgn(accounts: dict[Stream, list[Account]], is_all: bool) -> list[str]:
 
 
 def _source(stream: Stream, accounts: list[Account], wanted: Selection) -> Source:
-    totals = {name: sum(getattr(account, name) for account in accounts) for name in ("read", "filtered", "rejected")}
+    read, filtered, rejected = map(
+        sum, zip(*((each.read, each.filtered, each.rejected) for each in accounts), strict=True)
+    )
     truncated = any(account.is_truncated for account in accounts)
-    return Source(stream.name, stream.size, stream.stamp, wanted.describe(), **totals, truncated=truncated)
+    return Source(stream.name, stream.size, stream.stamp, wanted.describe(), read, filtered, rejected, truncated)
 
 
 def _expected_counts(counts: Path, streams: list[Stream]) -> dict[str, int]:

@@ -153,7 +153,7 @@ class PartWriter(ExitStack):
 
 
 def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
-    """Split games by month or, where that would scatter them over many tiny files, by year, decade or century."""
+    """Split games by month or, where that would scatter them over many tiny files, by year or decade."""
     if not len(games):
         return
     dated = numbers(games["time"].is_valid())
@@ -162,20 +162,19 @@ def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
     month_of_day = np.arange(first_day, days.max() + 1).astype("M8[D]").astype("M8[M]").view(np.int64) + 1970 * 12
     months = month_of_day[days - first_day]
     only_years = (codes(games["time_precision"], ["year"]) == 0).any()
-    for length in (1, 12, 120, 1200)[int(only_years) :]:
+    for length in (1, 12, 120)[int(only_years) :]:
         periods = np.where(dated, months // length + 1, 0)
         if np.count_nonzero(np.bincount(periods)) <= _MAX_PERIODS:
             break
     order, bounds = group_order(periods, periods.max() + 1)
-    for period in np.flatnonzero(np.diff(bounds)):
+    for period in np.flatnonzero(np.diff(bounds)).tolist():
         rows = order[bounds[period] : bounds[period + 1]]
         yield _period_name(period, length), games if len(rows) == len(games) else compact(games.take(rows))
 
 
 def _period_name(period: int, length: int) -> str:
     year, month = divmod((period - 1) * length, 12)
-    names = {1: f"{year}-{month + 1:02}", 12: str(year)}
-    return "undated" if period == 0 else names.get(length, f"{year}-to-{year + length // 12 - 1}")
+    return {1: f"{year}-{month + 1:02}", 12: str(year), 120: f"{year}s"}[length] if period else "undated"
 
 
 def compact(games: pa.Table) -> pa.Table:

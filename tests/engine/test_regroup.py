@@ -1,0 +1,52 @@
+import gc
+import operator
+import pickle
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import chessdask as cd
+from chessdask.engine.progress import _Tally
+from chessdask.engine.regroup import MAX_FAN_OUT, regroup
+from chessdask.engine.scratch import Scratch
+from chessdask.engine.tasks import fold, run
+
+
+def route(count, seed):
+    rng = np.random.default_rng(seed)
+    buckets = rng.integers(-1, count, 300 * seed)
+    return pa.table({"value": rng.random(len(buckets))}), buckets
+
+
+@pytest.mark.parametrize("count", [1, 7, MAX_FAN_OUT + 9])
+def test_each_bucket_holds_its_rows_in_order(count):
+    tables, numbers = zip(*(route(count, seed) for seed in range(4)), strict=True)
+    values, numbers = pa.concat_tables(tables)["value"].to_numpy(), np.concatenate(numbers)
+    buckets = regroup(partial(route, count), range(4), count, Scratch(), "test")
+    assert [bucket.read()["value"].to_pylist() for bucket in buckets] == [
+        values[numbers == number].tolist() for number in range(count)
+    ]
+    assert sum(bucket.rows for bucket in buckets) == (numbers >= 0).sum()
+
+
+def test_a_scratch_folder_lasts_while_anything_here_refers_to_it():
+    scratch = Scratch()
+    location, returned = scratch.location, pickle.loads(pickle.dumps(scratch))
+    del scratch
+    gc.collect()
+    assert location.exists()
+    del returned
+    assert not location.exists()
+
+
+def test_results_keep_their_order_and_tuples_stay_data():
+    with cd.scheduler(workers=3):
+        assert fold(lambda number: [number], range(70), operator.add, "test") == list(range(70))
+        assert run(len, [(abs, -1), "text"], "test") == [2, 4]
+
+
+def test_progress_gives_rate_and_time_left(monkeypatch):
+    monkeypatch.setattr("time.monotonic", lambda: 10.0)
+    assert _Tally("Reading", 400, "MB", started=0, done=100).status() == "25%, 10.0 MB/s, 0:00:30 left"
