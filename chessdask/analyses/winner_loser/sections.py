@@ -50,8 +50,11 @@ def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
     notes += [f"Not fitted: {name}. {reason}" for name, reason in skipped.items()]
     caption = "The effect and the lag contrast with 95% intervals, and where the effect would lie if there were none."
     plot = Plot("effects", caption, partial(_draw_effects, fits), figures.size_for(3 * len(fits)))
-    table = {"The effect in each pool and cohort": pd.DataFrame(map(_table_row, fits))}
-    return Section("Does one result affect the next?", finding, notes, [plot], table)
+    tables = {
+        "The effect in each pool and cohort": pd.DataFrame(map(_effect_row, fits)),
+        "The size and quality of each fit": pd.DataFrame(map(_quality_row, fits)),
+    }
+    return Section("Does one result affect the next?", finding, notes, [plot], tables)
 
 
 def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
@@ -138,18 +141,23 @@ def _smaller_groups(fits: list[Fit]) -> str:
     return " ".join(f"{verdict.capitalize()} in {'; '.join(names)}." for verdict, names in by_verdict.items())
 
 
-def _table_row(fit: Fit) -> dict[str, object]:
-    evidence = fit.evidence
+def _effect_row(fit: Fit) -> dict[str, object]:
+    effect, band = fit.evidence.effect, fit.evidence.band
+    return {
+        "group": fit.sample.name,
+        "effect": f"{effect.mean:+.3f}",
+        "95% interval": f"{effect.low:+.3f} to {effect.high:+.3f}",
+        "null band": f"{band.low:+.3f} to {band.high:+.3f}",
+        "lag contrast": fit.evidence.contrast.value,
+        "verdict": fit.evidence.verdict,
+    }
+
+
+def _quality_row(fit: Fit) -> dict[str, object]:
     return {
         "group": fit.sample.name,
         "players": fit.posterior.players,
         "games": fit.posterior.games,
-        "effect": f"{evidence.effect.mean:+.3f}",
-        "95% interval": f"{evidence.effect.low:+.3f} to {evidence.effect.high:+.3f}",
-        "null band": f"{evidence.band.low:+.3f} to {evidence.band.high:+.3f}",
-        "lag contrast": evidence.contrast.value,
-        "its standard error": evidence.contrast.error,
-        "verdict": evidence.verdict,
         "effective draws": round(fit.posterior.effective_draws),
         "Pareto k": fit.posterior.pareto_k,
     }
