@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.harness import Bench
 
 HERE = Path(__file__).parent
-NOT_BENCHMARKS = {"__main__", "harness", "inputs"}
+NOT_BENCHMARKS = {"__main__", "harness", "inputs", "peak_memory"}
 
 
 def main() -> None:
