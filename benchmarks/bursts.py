@@ -6,12 +6,8 @@ timed only as part of the whole analysis.
 """
 
 import os
-import re
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -19,9 +15,10 @@ import pandas as pd
 
 import chessdask as cd
 from benchmarks.harness import Bench
+from benchmarks.peak_memory import peak_megabytes
 from chessdask.analyses.bursts.histories import CLOCKS, Histories
 from chessdask.analyses.bursts.player_columns import favourite_columns, line_moments, on_clock, real_moments
-from chessdask.analyses.timelines import TimelineBucket, player_timelines
+from chessdask.analyses.timelines import Extras, TimelineBucket, player_timelines
 from chessdask.engine import tasks
 from chessdask.stats.gaps import MIN_EVENTS, burstiness, finite_burstiness
 
@@ -82,8 +79,7 @@ def run(bench: Bench) -> None:
             )
             bench.record(f"the same against {name}", f"{theirs.total / ours.total:.1f}x", detail)
     _time_whole_analysis(bench, bench.size(2_500_000))
-    with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
-        peak = fresh.submit(_peak_megabytes, dataset).result()
+    peak = peak_megabytes(partial(cd.bursts, bench.games(count)))
     bench.record("bursts, peak memory of one worker", f"{peak:,.0f} MB", f"{count:,} synthetic games")
 
 
@@ -93,13 +89,6 @@ def _time_whole_analysis(bench: Bench, count: int) -> None:
     detail = f"with ordinal time and timelines; {count:,} synthetic games"
     bench.record("bursts", f"{one.cpu / count * 1e6:.2f} µs a game", detail)
     bench.record("bursts, two workers against one", f"{one.wall / two.wall:.2f}x")
-
-
-def _peak_megabytes(dataset: str) -> float:
-    with cd.scheduler(workers=1):
-        cd.bursts(cd.open_games(dataset))
-    # getrusage would give the peak of the parent, which has run the peers.
-    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def _time(bench: Bench, prepare: Callable[[], Measure]) -> _Run:
@@ -118,7 +107,7 @@ def _check(theirs: pd.DataFrame, ours: pd.DataFrame) -> None:
 
 
 def _prepare_chessdask(dataset: str) -> Measure:
-    timelines = player_timelines(cd.open_games(dataset))
+    timelines = player_timelines(cd.open_games(dataset), extras=Extras.NONE)  # the peers give no names either
     return lambda: pd.concat(tasks.run(_columns_of, timelines.buckets, "Measuring players"))
 
 

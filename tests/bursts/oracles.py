@@ -28,6 +28,7 @@ def naive_statistics(gaps):
 def games_in_order(games, depth=4, seed=0):
     """All fully dated games in time order, with `line` (bytes) and `ordinal` where they have a line."""
     columns = ["time", "time_precision", "key", "white_id", "black_id", "standard", "moves", "round", "end_time"]
+    columns += ["white_title", "black_title"]
     frame = pd.concat([chunk.read(columns).to_pandas() for chunk in games.chunks()], ignore_index=True)
     frame = frame[frame["time_precision"].isin(["day", "second"])]
     frame = frame.assign(second=frame["time"].dt.floor("s"), draw=salted(frame["key"].to_numpy(), seed))
@@ -50,9 +51,11 @@ def naive_players(ordered, min_games=30):
     months = ordered["time"].dt.year * 12 + ordered["time"].dt.month
     lasted = (ordered["end_time"] - ordered["time"]).dt.total_seconds().fillna(0)
     ordered = ordered.assign(round=rounds[0], board=rounds[1], lasted=lasted, era=(months.diff() > 1).cumsum())
-    sides = [ordered.assign(player=ordered["white_id"])]
-    sides.append(ordered.assign(player=ordered["black_id"])[ordered["black_id"] != ordered["white_id"]])
+    sides = [ordered.assign(player=ordered["white_id"], title=ordered["white_title"].astype(str))]
+    as_black = ordered.assign(player=ordered["black_id"], title=ordered["black_title"].astype(str))
+    sides.append(as_black[ordered["black_id"] != ordered["white_id"]])
     rows = pd.concat(sides).sort_values(["second", "lasted", "round", "board", "draw"])
+    rows = rows[~rows["player"].isin(rows["player"][rows["title"] == "BOT"])]
     rows = rows[(rows["player"] != 0) & (rows.groupby("player")["key"].transform("size") >= min_games)]
     return pd.DataFrame.from_dict({id_: _naive_player(own) for id_, own in rows.groupby("player")}, orient="index")
 
@@ -86,7 +89,7 @@ def _naive_real_time(rows):
     gaps = rows["second"].diff().dt.total_seconds().where((timed == timed.shift()) & (rows["era"].diff() == 0))
     in_seconds = gaps[timed].count() >= gaps[~timed].count()
     gaps, unit = gaps.where(timed == in_seconds), 1 if in_seconds else 86_400
-    if gaps.count() < 29:
+    if gaps.count() < 29 or gaps.mean() < unit:
         return {"real_events": gaps.count() + 1}
     fit = naive_series(gaps / unit + 1)
     found = naive_statistics(gaps) | {"beta": fit["beta"], "tau_0": fit["tau_0"] * unit}

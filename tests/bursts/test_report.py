@@ -52,6 +52,29 @@ def test_paper_fits_by_regression_and_ranks_on_the_databases_clock(pair):
     assert result.summary["players"]["ranked_on"] == "database"
 
 
+def test_one_accounts_export_opens_with_that_account(tmp_path):
+    games = bursty_player("Solo", np.random.default_rng(0))
+    opponents = pd.Series([f"Rival {number % 10}" for number in range(len(games))])
+    result = cd.bursts(dataset_of(tmp_path, [games.fillna({"white": opponents, "black": opponents})]))
+    assert result.summary["players"]["count"] == 11
+    assert result.findings[1].startswith(f"Solo played {FAVOURITE}")
+
+
+def test_dates_too_coarse_for_the_gaps_give_no_real_time_statistics(tmp_path):
+    days = np.random.default_rng(0).integers(0, 20, 200)  # a Poisson process, whose B would read 0.5
+    games = make_dataset(tmp_path, time=86_400 * days, time_precision="day", moves=FAVOURITE)
+    player = cd.bursts(games).summary["busiest_player"]
+    assert (player["real_events"], player["real_burstiness"], player["real_beta"]) == (200, None, None)
+
+
+def test_min_games_counts_selected_games(tmp_path):
+    games = make_dataset(
+        tmp_path, white=["Ann", "Cy"] * 50, speed=["blitz"] * 60 + ["rapid", "blitz"] * 20, moves=FAVOURITE
+    )
+    players = cd.bursts(games.select(speed="blitz"), min_games=40).tables["players"].compute()
+    assert dict(zip(players["player"], players["games"], strict=True)) == {"Bob": 80, "Cy": 50}
+
+
 def test_min_games_leaves_players_out(pair):
     assert cd.bursts(pair, min_games=601).tables["players"].compute()["player"].tolist() == ["Calm"]
     nobody = cd.bursts(pair, min_games=701)

@@ -1,7 +1,6 @@
 """The shapes of data that break a group-by, and a cluster."""
 
-import multiprocessing
-import resource
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -9,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import chessdask as cd
+from benchmarks.peak_memory import peak_megabytes
 from chessdask.hashing import salted
 from chessdask.pgn.notation import parse_line
 from chessdask.store.writing import write_dataset
@@ -31,18 +31,17 @@ def games_against_strangers(start, white_of):
     return pa.table(columns | {"time": 1000 * numbers, "key": salted(numbers, 1)})
 
 
-def summary_and_megabytes(folder):
-    with cd.scheduler(workers=1):
-        return cd.bursts(cd.open_games(folder)).summary, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def analyse_and_save(folder):
+    cd.bursts(cd.open_games(folder / "dataset")).save(folder / "out")
 
 
 def analyse_in_a_gigabyte(folder, count, white_of):
-    write_dataset(lambda start: games_against_strangers(start, white_of), range(0, count, BATCH), folder, "extremes")
-    with multiprocessing.get_context("forkserver").Pool(1) as pool:
-        summary, megabytes = pool.apply(summary_and_megabytes, [folder])
+    make_games = partial(games_against_strangers, white_of=white_of)
+    write_dataset(make_games, range(0, count, BATCH), folder / "dataset", "extremes")
+    megabytes = peak_megabytes(partial(analyse_and_save, folder))
     print(f"{megabytes:.0f} MB")
     assert megabytes < 1000
-    return summary
+    return cd.Result.load(folder / "out").summary
 
 
 def test_one_account_with_a_million_games(tmp_path):

@@ -126,14 +126,16 @@ def _players(games: Games, timelines: Timelines | NotEnoughDataError, settings: 
     series = series_of(timelines, profiled["player_id"].to_numpy(np.uint64))
     ranking = population.leaders(f"{settings.clock}_excess", RANKED)
     records = profiled.to_dict("records")
+    # One account's export is about that account, though nobody chose it.
+    alone = chosen or population.summary["count"] == 1 or 2 * records[0]["games"] > timelines.games
     profiles = [
-        player_sections.profile(player, series[series["player_id"] == player["player_id"]], number, settings, chosen)
+        player_sections.profile(player, series[series["player_id"] == player["player_id"]], number, settings, alone)
         for number, player in enumerate(records, 1)
     ]
-    together = player_sections.population(population, ranking, settings)
+    together = player_sections.population(population, ranking, settings, headline=chosen or not alone)
     summary = {"players": population.summary, "busiest_player": records[0], "chosen_players": records if chosen else []}
     tables = {"players": population.table, "ranking": ranking, "player_series": series}
-    return _Part(summary, [*profiles, *together] if chosen else [*together, *profiles], tables)
+    return _Part(summary, [*profiles, *together] if alone else [*together, *profiles], tables)
 
 
 def _aggregation(games: Games, counts: LineCounts, step: int, paper: bool) -> _Part:

@@ -12,9 +12,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from chessdask.analyses.bursts.permutations import Calendar
-from chessdask.analyses.timelines import TimelineBucket
+from chessdask.analyses.timelines import Players, TimelineBucket
 from chessdask.engine.sorted_buckets import distinct_values, stable_order
 from chessdask.jit import kernel
+from chessdask.stats.gaps import MIN_EVENTS
 from chessdask.store.time_order import DAY, SECOND
 
 LINE_CLOCKS = ("database", "own")
@@ -40,6 +41,12 @@ class RealTimes(NamedTuple):
     player_offsets: np.ndarray  # into the runs
     unit_seconds: np.ndarray  # for each player: a second, or a day
 
+    def measurable(self) -> np.ndarray:
+        """Who has enough gaps, of a unit or more on average. Shorter ones round to 0, which looks like bursts."""
+        spans = self.ticks[self.run_offsets[1:] - 1] - self.ticks[self.run_offsets[:-1]]
+        gaps = np.diff(self.run_offsets[self.player_offsets]) - np.diff(self.player_offsets)
+        return (gaps + 1 >= MIN_EVENTS) & (np.add.reduceat(spans, self.player_offsets[:-1]) >= gaps)
+
 
 @dataclass(frozen=True)
 class Histories:
@@ -54,20 +61,22 @@ class Histories:
     def of_focal(cls, bucket: TimelineBucket, min_games: int) -> Self:
         """The focal players who have at least `min_games` selected games."""
         players = bucket.players()
-        return cls._read(bucket, players.focal & (np.diff(players.starts) >= min_games), ALL_COLUMNS, min_games)
+        histories = cls._read(bucket, players, players.focal & (np.diff(players.starts) >= min_games), ALL_COLUMNS)
+        enough = histories.games >= min_games  # a selection may leave fewer than the timeline holds
+        return histories if enough.all() else cls.of_ids(bucket, histories.ids[enough])
 
     @classmethod
     def of_ids(cls, bucket: TimelineBucket, ids: np.ndarray, columns: tuple[str, ...] = ALL_COLUMNS) -> Self:
         """Those of `ids` who are in the bucket and have a selected game."""
-        return cls._read(bucket, np.isin(bucket.players().id, ids), columns, min_games=1)
+        players = bucket.players()
+        return cls._read(bucket, players, np.isin(players.id, ids) & players.active, columns)
 
     @classmethod
-    def _read(cls, bucket: TimelineBucket, wanted: np.ndarray, columns: tuple[str, ...], min_games: int) -> Self:
-        players, rows = bucket.players(), bucket.read("selected", *columns)
-        games = _count_each(rows["selected"], players.starts)
-        wanted = wanted & (games >= min_games)
-        kept, offsets = _rows_of(wanted, players.starts)
-        return cls(players.id[wanted], games[wanted], offsets, {name: rows[name][kept] for name in rows})
+    def _read(cls, bucket: TimelineBucket, players: Players, wanted: np.ndarray, columns: tuple[str, ...]) -> Self:
+        sizes = np.diff(players.starts)
+        rows = bucket.read("selected", *columns, rows=np.repeat(wanted, sizes))
+        offsets = np.append(0, np.cumsum(sizes[wanted]))
+        return cls(players.id[wanted], _count_each(rows["selected"], offsets), offsets, rows)
 
     @cached_property
     def has_line(self) -> np.ndarray:
@@ -119,12 +128,6 @@ class Histories:
 
 def _count_each(marked: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.diff(offsets) if marked.all() else np.add.reduceat(marked, offsets[:-1], dtype=np.int64)
-
-
-def _rows_of(wanted: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray | slice, np.ndarray]:
-    """The rows of the wanted players, and each one's offset among them."""
-    sizes = np.diff(offsets)
-    return slice(None) if wanted.all() else np.repeat(wanted, sizes), np.append(0, np.cumsum(sizes[wanted]))
 
 
 @kernel

@@ -8,7 +8,7 @@ import pandas as pd
 from chessdask.analyses.bursts.figures import FittedGaps, draw_aggregation, draw_hazards, draw_players_added
 from chessdask.analyses.bursts.lines import Line
 from chessdask.report import Plot, Section
-from chessdask.report.values import counted
+from chessdask.report.values import counted, with_error
 from chessdask.stats.gaps import MIN_EVENTS
 
 _CHANCE = 2.5  # standard deviations of the null within which B is no evidence
@@ -90,10 +90,10 @@ def _finding(line: Line, subject: str) -> str:
         return f"{subject} has {counted(found['events'], 'fully dated game')}; measuring bursts needs {MIN_EVENTS}."
     finding = (
         f"{subject} {_verdict(found['burstiness'] - found['null_burstiness'], found['null_sd'])}: "
-        f"B = {found['burstiness']:.3f} over {found['events']:,} games, against {found['null_burstiness']:.3f} ± "
-        f"{found['null_sd']:.3f} for games in random order."
+        f"its burstiness B, which is at most 1, is {found['burstiness']:.3f} over {found['events']:,} games, against "
+        f"{found['null_burstiness']:.3f} ± {found['null_sd']:.3f} for games in random order."
     )
-    shape = f" Its Weibull exponent β is {found['beta']:.3f} ± {found['beta_error']:.3f}."
+    shape = f" Its Weibull exponent β is {with_error(found['beta'], found['beta_error'])}, where 1 means no memory."
     return finding if math.isnan(found["beta"]) else finding + shape
 
 

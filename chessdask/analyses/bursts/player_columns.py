@@ -43,7 +43,7 @@ def real_moments(times: RealTimes) -> Columns:
     columns = gap_statistics(sum_gaps(times.ticks, times.run_offsets), times.player_offsets)
     events = columns.pop("events")
     columns["mean_gap"] *= times.unit_seconds
-    return {"events": events, "unit_seconds": times.unit_seconds, **_blank(columns, events < MIN_EVENTS)}
+    return {"events": events, "unit_seconds": times.unit_seconds, **_only(columns, times.measurable())}
 
 
 def real_fits(times: RealTimes, paper: bool) -> Columns:
@@ -51,8 +51,7 @@ def real_fits(times: RealTimes, paper: bool) -> Columns:
     gaps = list_gaps(times.ticks, times.run_offsets)
     columns = fit_weibulls(gaps._replace(values=gaps.values + 1, offsets=gaps.offsets[times.player_offsets]), paper)
     columns["tau_0"] = columns["tau_0"] * times.unit_seconds
-    gap_counts = np.diff(times.run_offsets[times.player_offsets]) - np.diff(times.player_offsets)
-    return _blank(columns, gap_counts + 1 < MIN_EVENTS)
+    return _only(columns, times.measurable())
 
 
 def on_clock(clock: str, columns: Columns, chosen: np.ndarray | None = None) -> Columns:
@@ -68,5 +67,5 @@ def _spread(values: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     return everyone
 
 
-def _blank(columns: Columns, too_few: np.ndarray) -> Columns:
-    return {name: np.where(too_few, np.nan, values) for name, values in columns.items()}
+def _only(columns: Columns, measurable: np.ndarray) -> Columns:
+    return {name: np.where(measurable, values, np.nan) for name, values in columns.items()}

@@ -47,7 +47,7 @@ _NULL = (
 )
 
 
-def population(players: Population, ranking: pd.DataFrame, settings: Settings) -> list[Section]:
+def population(players: Population, ranking: pd.DataFrame, settings: Settings, headline: bool) -> list[Section]:
     """The section on all players; none if there is only one, whose profile says it all."""
     summary, clock = players.summary, settings.clock
     if summary["count"] == 1:
@@ -62,7 +62,7 @@ def population(players: Population, ranking: pd.DataFrame, settings: Settings) -
         caption = f"Each player's B {_ON_CLOCK[clock]} beside its null; they are equal on the dotted line.{sampled}"
         plots.append(Plot("players_null", caption, partial(draw_against_null, samples[clock], clock)))
         tables[f"The players furthest above their nulls, {_ON_CLOCK[clock]}"] = _ranking(ranking.head(SHOWN), clock)
-    return [Section(TITLE, _population_finding(summary, settings), [_NULL], plots, tables)]
+    return [Section(TITLE, _population_finding(summary, ranking, settings), [_NULL], plots, tables, headline)]
 
 
 def profile(player: Player, series: pd.DataFrame, number: int, settings: Settings, alone: bool) -> Section:
@@ -88,22 +88,25 @@ def profile(player: Player, series: pd.DataFrame, number: int, settings: Setting
     )
 
 
-def _population_finding(summary: dict[str, Any], settings: Settings) -> str:
+def _population_finding(summary: dict[str, Any], ranking: pd.DataFrame, settings: Settings) -> str:
     tested, real = summary[settings.clock], summary["real"]
-    if tested["players"]:
+    if tested["players"] > 1:
         finding = (
-            f"Of {counted(tested['players'], 'player')} with {MIN_EVENTS} or more games on a favourite line, "
-            f"{tested['bursty']:,} ({tested['bursty_share']:.0%}) play it in bursts that their calendar does not "
-            f"explain, at a false discovery rate of {100 * settings.fdr:g}%. The median finite-size B "
+            f"Of {tested['players']:,} players with {MIN_EVENTS} or more games on a favourite line, "
+            f"{tested['bursty']:,} ({tested['bursty_share']:.0%}) played it in bursts that their calendar does not "
+            f"explain, at a false discovery rate of {100 * settings.fdr:g}%. The median burstiness (finite-size B) "
             f"{_ON_CLOCK[settings.clock]} is {tested['median_finite_burstiness']:.2f}, against "
             f"{tested['median_null_finite_burstiness']:.2f} with openings permuted."
         )
+    elif tested["players"]:
+        only = _line_finding(ranking.to_dict("records")[0], settings)
+        finding = f"Only one player has {MIN_EVENTS} games on one line. {only}"
     else:
         finding = f"None of {summary['count']:,} players has {MIN_EVENTS} games on one line, so none is tested."
-    if real["players"]:
+    if real["players"] > 1:
         finding += (
-            f" In real time, the games of {counted(real['players'], 'player')} have a median of "
-            f"{real['median_finite_burstiness']:.2f}, against 0 for a Poisson process."
+            f" In real time, the games of {real['players']:,} players have a median burstiness of "
+            f"{real['median_finite_burstiness']:.2f}, where random start times would give 0."
         )
     return finding
 
@@ -116,23 +119,21 @@ def _line_finding(player: Player, settings: Settings) -> str:
     )
     if player["events"] < MIN_EVENTS:
         return f"{played}, and no line more often; measuring its bursts needs {MIN_EVENTS}."
-    verdict = "in bursts" if player[f"{settings.clock}_bursty"] else "with no sign of bursts"
+    verdict = "in bursts" if player[f"{settings.clock}_bursty"] else "with no clear sign of bursts"
     evidence = [
         f"{player[f'{clock}_finite_burstiness']:.2f} {_ON_CLOCK[clock]} (permuted: "
         f"{player[f'{clock}_null_finite_burstiness']:.2f} ± {player[f'{clock}_null_sd']:.2f}, "
         f"p-value {'≤ ' if player[f'{clock}_p_is_bound'] else ''}{player[f'{clock}_p_value']:.2g})"
         for clock in reversed(LINE_CLOCKS)
     ]
-    return f"{played}, {verdict} beyond those of their calendar. Finite-size B is {' and '.join(evidence)}."
+    clocks = " and ".join(evidence)
+    return f"{played}, {verdict} beyond those of their calendar. The burstiness (finite-size B) is {clocks}."
 
 
 def _real_time_finding(player: Player) -> str:
-    value = player["real_finite_burstiness"]
-    return (
-        ""
-        if math.isnan(value)
-        else f"In real time their games have a finite-size B of {value:.2f}, against 0 for a Poisson process."
-    )
+    if math.isnan(value := player["real_finite_burstiness"]):
+        return ""
+    return f"In real time their games have a burstiness of {value:.2f}, where random start times would give 0."
 
 
 def _profile_plots(player: Player, series: pd.DataFrame, name: str, unit: str, paper: bool) -> list[Plot]:
@@ -167,6 +168,7 @@ def _ranking(ranking: pd.DataFrame, clock: str) -> pd.DataFrame:
         "events": "Games on it",
         f"{clock}_finite_burstiness": "Finite-size B",
         f"{clock}_null_finite_burstiness": "Permuted",
-        f"{clock}_q_value": "q-value",
+        f"{clock}_null_sd": "Its deviation",
+        f"{clock}_bursty": "Bursty",
     }
     return ranking[list(labels)].rename(columns=labels)
