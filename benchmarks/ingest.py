@@ -7,6 +7,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
+import pyarrow as pa
 import zstandard
 
 import chessdask as cd
@@ -62,11 +63,12 @@ def _time_dump(bench: Bench, name: str, dump: Path, repeat: int) -> tuple[float,
 
 def _against_rust(bench: Bench, dump: Path, ours: float, decompression: float) -> None:
     if reader := bench.peer("rust_pgn_reader_python_binding"):
-        games = [f"[Event {game}" for game in text_of(dump).decode().split("[Event ")[1:]]  # splitting is not timed
+        # It gets the games already split and in Arrow, and is not asked to keep their comments.
+        games = pa.chunked_array([[f"[Event {game}" for game in text_of(dump).decode().split("[Event ")[1:]]])
 
         def parse() -> None:
             for start in range(0, len(games), 10_000):
-                reader.parse_games_from_strings(games[start : start + 10_000], num_threads=1)
+                reader.parse_games(games[start : start + 10_000], num_threads=1)
 
         theirs = bench.time(parse, repeat=2).cpu + decompression
         bench.record("ingest against rust-pgn-reader-python-binding", f"{theirs / ours:.1f}x", f"{theirs:.2f} CPU s")

@@ -81,8 +81,8 @@ def _read_usual_plies(
     """The inner loop: take plies for as long as each is a number, a word seen before and perhaps a Lichess clock."""
     plies, first_move = record.plies, record.moves_end
     while index < end and plies < MAX_PLIES:
-        index = skip_blanks(text, _after_move_number(text, index), end)
-        word, length = _short_word(text, index)
+        start = skip_blanks(text, _after_move_number(text, index), end)
+        word, length = _short_word(text, start)
         place = 2 * slot_of(word, WORD_CACHE_BITS)
         if at(work.words, place) != word:
             break
@@ -90,7 +90,7 @@ def _read_usual_plies(
         if move < 0:
             break
         put(moves, first_move + plies, encode(position, move, work.legal_moves))
-        position, plies, index = after, plies + 1, index + length + 1
+        position, plies, index = after, plies + 1, start + length + 1
         clock = lichess_clock(text, index) if at(text, index) == char("{") else MISSING
         if clock != MISSING:
             put(work.clocks, plies - 1, clock)
@@ -121,7 +121,7 @@ def _read_and_remember(text: np.ndarray, index: int, end: int, words: np.ndarray
     if words[place] == word:
         return words[place + 1], index + length
     meaning, stop = read_token(text, index, end)
-    if word and stop == index + length and stop < end:
+    if word and stop == index + length and stop < end and text[index] != char("["):
         words[place], words[place + 1] = word, meaning
     return meaning, stop
 

@@ -177,7 +177,7 @@ def _skip_stray_text(text: np.ndarray, index: int, end: int, is_final: bool, rec
         record.rejection = UNCLOSED_COMMENT if closing == UNCLOSED else _NOT_A_RECORD
         return index if closing == UNCLOSED else min(closing + 1, end)
     stop = line_end(text, index, end)
-    if starts_line_comment(text, index):
+    if text[index] == char(";") or text[index] == char("%"):
         return stop
     return next_tag(text, index + 1, find(text, index + 1, stop, char("{")))
 
@@ -186,7 +186,7 @@ def _skip_stray_text(text: np.ndarray, index: int, end: int, is_final: bool, rec
 def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Batch, number: int) -> tuple[int, bool]:
     """Give where the tags end, and whether a well-formed one of them has a column."""
     record, store = batch.records[number], batch.store
-    count, first_slot, has_typed_tag, previous_end = 0, OTHER_TAG, False, index
+    count, first_slot, has_typed_tag, previous_end = 0, np.int64(OTHER_TAG), False, index
     while True:
         index = skip_blanks(text, index, end)
         if index >= end:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from chessdask.jit import hot_step
-from chessdask.pgn.bits import char
+from chessdask.pgn.bits import at, char
 
 TYPED_TAGS = (
     *("Event", "Site", "Date", "Round", "White", "Black", "Result", "UTCDate", "UTCTime", "WhiteElo", "BlackElo"),
@@ -54,7 +54,7 @@ def find_name(text: np.ndarray, start: int, stop: int, codes: np.ndarray) -> int
     """Which of the names in `codes` the text is, ignoring case and punctuation; `len(codes)` if none."""
     code = 0
     for index in range(start, stop):
-        byte = np.int64(text[index])
+        byte = at(text, index)
         if char("a") <= byte | 32 <= char("z") or char("0") <= byte <= char("9") or byte > 127:
             code = (code << 8 | byte | 32) % _MODULUS
     place = 0
