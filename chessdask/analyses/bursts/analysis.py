@@ -109,7 +109,7 @@ def _pooled_lines(games: Games, counts: LineCounts, named: list[bytes], settings
         written = tabulate_lines(counts, settings.paper, games.scratch())
         part.tables["lines"], part.summary["lines_measured"] = written.table, written.rows
         most_played = written.notable.take(leading(written.notable, "events", SHOWN)).to_pandas()
-    part.sections.append(line_sections.top_line(top, most_played, settings.paper))
+    part.sections.append(line_sections.top_line(top, most_played, settings.paper, bool(games.selection)))
     part.sections += [line_sections.named_line(line, number, settings.paper) for number, line in enumerate(others, 1)]
     return part
 

@@ -12,7 +12,7 @@ from chessdask.report.values import counted, with_error
 from chessdask.stats.gaps import MIN_EVENTS
 
 _CHANCE = 2.5  # standard deviations of the null within which B is no evidence
-_SLIGHT = 0.05  # an excess of B that large databases detect, though it is no burstiness to speak of
+SLIGHT = 0.05  # an excess of B that large databases detect, though it is no burstiness to speak of
 _COLUMNS = {
     "moves": "Line",
     "events": "Games",
@@ -33,9 +33,10 @@ _DEFINITIONS = (
 )
 
 
-def top_line(line: Line, most_played: pd.DataFrame | None, paper: bool) -> Section:
+def top_line(line: Line, most_played: pd.DataFrame | None, paper: bool, selected: bool) -> Section:
     tables = {} if most_played is None else {"The most played lines": _for_readers(most_played)}
-    finding = _finding(line, f"The most played line, {line.summary['moves']},")
+    among = " of the selected games" if selected else ""
+    finding = _finding(line, f"The most played line{among}, {line.summary['moves']},")
     return Section("The most played line", finding, [_DEFINITIONS], _plots(line, "top_line", paper), tables)
 
 
@@ -102,7 +103,7 @@ def _verdict(excess: float, null_sd: float) -> str:
         return "shows no sign of bursts"
     if excess < 0:
         return "recurs more regularly than chance"
-    return "is only slightly burstier than chance" if excess < _SLIGHT else "comes in bursts"
+    return "is only slightly burstier than chance" if excess < SLIGHT else "comes in bursts"
 
 
 def _plots(line: Line, name: str, paper: bool) -> list[Plot]:

@@ -140,7 +140,7 @@ def _take_concentration(mark_words: np.ndarray, times: np.ndarray) -> float:
     first = previous = -1
     squares = 0.0
     for block in range(len(times) // 64 + 1):
-        bits = 0
+        bits = np.int64(0)
         for eighth in range(8):
             word = np.uint64(8 * block + eighth)
             bits |= np.int64((mark_words[word] * _BYTES_TO_BITS) >> np.uint64(56)) << (8 * eighth)

@@ -10,7 +10,7 @@ import pandas as pd
 from chessdask.analyses.bursts.figures import FittedGaps, draw_against_null, draw_events, draw_hazards, draw_plane
 from chessdask.analyses.bursts.histories import CLOCKS, LINE_CLOCKS
 from chessdask.analyses.bursts.large_tables import SHOWN
-from chessdask.analyses.bursts.line_sections import fit_method
+from chessdask.analyses.bursts.line_sections import SLIGHT, fit_method
 from chessdask.analyses.bursts.players import SAMPLED, Population
 from chessdask.analyses.bursts.settings import Settings
 from chessdask.report import Plot, Section
@@ -22,6 +22,7 @@ TITLE = "Every player"
 
 Player = dict[Any, Any]  # a row of the table of players
 
+_SECONDS_AN_HOUR = 3600
 _SERIES = {
     "database": "favourite line, database's clock",
     "own": "favourite line, own clock",
@@ -68,12 +69,13 @@ def population(players: Population, ranking: pd.DataFrame, settings: Settings, h
 def profile(player: Player, series: pd.DataFrame, number: int, settings: Settings, alone: bool) -> Section:
     """One player's section. It is among the main findings if the report is about that player `alone`."""
     unit = "seconds" if player["real_unit_seconds"] == 1 else "days"
+    shown = player | {name: player[name] / _SECONDS_AN_HOUR for name in ("real_mean_gap", "real_tau_0")}
     rows = [
-        {"Series": _SERIES[clock], **{label: player.get(f"{clock}_{name}") for name, label in _PROFILE_COLUMNS.items()}}
+        {"Series": _SERIES[clock], **{label: shown.get(f"{clock}_{name}") for name, label in _PROFILE_COLUMNS.items()}}
         for clock in CLOCKS
         if not math.isnan(player[f"{clock}_mean_gap"])
     ]
-    note = "Gaps and τ₀ are in games for the favourite line, and in seconds for real time."
+    note = "Gaps and τ₀ are in games for the favourite line, and in hours for real time."
     if player["distinct_lines"]:
         note += f" The player has {counted(player['distinct_lines'], 'different line')}, so p = {player['p']:.3f}."
     if math.isfinite(player["poisson_time"]):
@@ -119,7 +121,8 @@ def _line_finding(player: Player, settings: Settings) -> str:
     )
     if player["events"] < MIN_EVENTS:
         return f"{played}, and no line more often; measuring its bursts needs {MIN_EVENTS}."
-    verdict = "in bursts" if player[f"{settings.clock}_bursty"] else "with no clear sign of bursts"
+    size = "slight " if player[f"{settings.clock}_excess"] < SLIGHT else ""
+    verdict = f"in {size}bursts" if player[f"{settings.clock}_bursty"] else "with no clear sign of bursts"
     evidence = [
         f"{player[f'{clock}_finite_burstiness']:.2f} {_ON_CLOCK[clock]} (permuted: "
         f"{player[f'{clock}_null_finite_burstiness']:.2f} ± {player[f'{clock}_null_sd']:.2f}, "
