@@ -32,7 +32,9 @@ def as_command(function: Callable[..., None]) -> Callable[..., None]:
         address, workers = values["scheduler"], values["workers"]
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        with _short_messages(), cd.scheduler(address, workers), cd.show_progress():
+        with _short_messages(), cd.scheduler(address, workers) as client, cd.show_progress():
+            if address == "local":
+                typer.echo(f"Dashboard: {client.dashboard_link}", err=True)
             function(**values)
 
     command.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in spread])  # type: ignore[attr-defined]

@@ -1,5 +1,6 @@
 """Where tasks run: on this process's threads unless a `distributed.Client` is active."""
 
+import logging
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -9,6 +10,9 @@ import dask
 from dask.system import CPU_COUNT
 
 from chessdask.errors import ChessdaskError, redact
+
+# Ctrl-C reaches every process of the terminal. The client closes its workers, which would each print a traceback.
+_IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -49,8 +53,14 @@ def worker_count() -> int:
 def _local_cluster(workers: int) -> Any:
     from distributed import LocalCluster
 
-    # Dask's dashboard listens on every interface unless it is given its own address.
-    return LocalCluster(n_workers=workers, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address="127.0.0.1:0",  # it listens on every interface unless it is given its own address
+        preload=[*dask.config.get("distributed.worker.preload"), _IGNORE_INTERRUPTS],
+        silence_logs=logging.CRITICAL,  # a task's error reaches the caller, and need not be logged as well
+    )
 
 
 def _connect(target: Any, stack: ExitStack) -> Any:

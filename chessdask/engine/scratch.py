@@ -1,16 +1,24 @@
 """Temporary folders that every worker can reach."""
 
+import os
+import re
 import tempfile
 import uuid
 import weakref
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import dask
 
+from chessdask.engine.processes import has_ended, machine
 from chessdask.engine.schedulers import active_client
 from chessdask.engine.workers import check_workers
+from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
+
+_NAME = re.compile(r"chessdask-scratch-(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-[0-9a-f]{12}")
 
 
 class Scratch:
@@ -21,11 +29,20 @@ class Scratch:
     """
 
     def __init__(self, shared: Location | None = None) -> None:
-        self.location = _parent_folder(shared) / f"chessdask-scratch-{uuid.uuid4().hex[:12]}"
+        parent = _parent_folder(shared)
+        self.location = parent / f"chessdask-scratch-{machine()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
+        _owners[self.location] = self
+        weakref.finalize(self, _discard, self.location)
+        try:
+            _discard_abandoned(parent)
+            self._create()
+        except (OSError, ChessdaskError) as error:
+            advice = "To put scratch space elsewhere, set DASK_CHESSDASK__SCRATCH to a folder or URL."
+            raise ChessdaskError(f"{str(error).rstrip('.')}. {advice}") from None
+
+    def _create(self) -> None:
         if self.location.is_local:
             Path(self.url).mkdir(mode=0o700, parents=True)
-        _owners[self.location] = self
-        weakref.finalize(self, self.location.remove)
         if active_client():
             marker = self.location / "marker"
             marker.write_bytes(b"")
@@ -55,6 +72,20 @@ def _arrive(location: Location) -> Scratch:
     scratch = _owners.get(location) or object.__new__(Scratch)
     scratch.location = location
     return scratch
+
+
+def _discard(location: Location) -> None:
+    with suppress(OSError, ChessdaskError):  # another user's, or still being written by a cancelled task
+        location.remove()
+
+
+@cache
+def _discard_abandoned(parent: Location) -> None:
+    """Delete, once in each process, the folders of this machine's processes that were killed."""
+    with suppress(OSError):
+        for owner in filter(None, map(_NAME.fullmatch, parent.children())):
+            if has_ended(owner["machine"], int(owner["pid"])):
+                _discard(parent / owner.string)
 
 
 def _parent_folder(shared: Location | None) -> Location:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 import dask
 import dask.bag
 
+import chessdask
 from chessdask.engine.progress import Meter, metered
 from chessdask.engine.schedulers import active_client, worker_count
 from chessdask.engine.workers import check_workers
@@ -60,11 +61,14 @@ class _Call:
     item: Any
     meter: Meter
     work: int
+    version: str
 
     def __dask_tokenize__(self) -> str:
         return uuid.uuid4().hex
 
     def make(self) -> Any:
+        if self.version != chessdask.__version__:  # it joined after the workers were checked
+            raise ChessdaskError(f"A new worker runs chessdask {chessdask.__version__}, not {self.version}.")
         return _counted(self.function(self.item), self.meter, self.work)
 
 
@@ -74,7 +78,7 @@ def _counted(value: Value, meter: Meter, work: int = 1) -> Value:
 
 
 def _bag(function: Callable[[Item], Value], items: Sequence[Item], meter: Meter, work: int) -> dask.bag.Bag:
-    calls = [_Call(function, item, meter, work) for item in items]
+    calls = [_Call(function, item, meter, work, chessdask.__version__) for item in items]
     return dask.bag.from_sequence(calls, partition_size=1).map(_Call.make)
 
 
@@ -101,5 +105,5 @@ def _compute_on_cluster(collections: Sequence[Any]) -> tuple[Any, ...]:
     except KilledWorker as error:
         raise ChessdaskError(
             f"One task lost {error.allowed_failures + 1} workers, so Dask gave it up. The usual cause is a memory "
-            "limit under 2 GB a thread; the workers' logs will say."
+            "limit under 2 GB a thread."
         ) from None

@@ -24,11 +24,19 @@ def check_workers(locations: Iterable[Location] = ()) -> None:
             return f"runs chessdask {chessdask.__version__}, not {version}; install the same version everywhere"
         from chessdask.locations import Location
 
-        unseen = next((url for url in urls if not Location(url).exists()), None)
-        return unseen and f"cannot see {unseen}; use storage that all workers share, under the same name"
+        try:
+            unseen = next((url for url in urls if not Location(url).exists()), None)
+        except (OSError, ValueError) as error:
+            return f"cannot use the storage: {str(error).rstrip('.')}"
+        return unseen and f"cannot see {Location(unseen)}; use storage that all workers share, under the same name"
+
+    async def off_the_event_loop(version: str, urls: list[str]) -> str | None:
+        import asyncio
+
+        return await asyncio.to_thread(complaint, version, urls)
 
     arguments = (__version__, [location.url for location in locations])
-    complaints = client.run(complaint, *arguments, on_error="ignore")
+    complaints = client.run(off_the_event_loop, *arguments, on_error="ignore")
     if not complaints:  # an adaptive cluster starts its first worker only for a task
         complaints = {"that started first": client.submit(complaint, *arguments, pure=False).result()}
     for worker, text in complaints.items():

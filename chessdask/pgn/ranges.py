@@ -21,7 +21,7 @@ from chessdask.pgn.sources import Stream
 from chessdask.pgn.zstd import PZSTD_MARK, Compressed, frames
 
 _MAGIC = {PZSTD_MARK: "pzstd", zstandard.FRAME_HEADER: "zstd", b"\x1f\x8b": "gzip", b"BZh": "bz2", b"PK\3\4": "zip"}
-_REMOTE_BLOCK_BYTES = 64 << 20  # servers refuse bursts of small requests
+_REMOTE_BLOCK_BYTES = 32 << 20  # of an object store; a web server's answer is streamed
 
 
 @dataclass(frozen=True)
@@ -41,11 +41,11 @@ class Range:
 
 def split(stream: Stream, range_bytes: int) -> list[Range]:
     """Cut a stream into equal ranges of at most `range_bytes`, if a reader can start in its middle."""
-    if stream.member or stream.size is None or stream.size <= range_bytes:
+    if stream.member or stream.size is None or stream.size <= range_bytes or not stream.has_ranges:
         return [Range(stream)]
     with Opener(block_bytes=1 << 20) as opener:
         text = opener.text(Range(stream))
-    if text.packing not in ("plain", "pzstd") or text.is_recoded or not text.is_seekable:
+    if text.packing not in ("plain", "pzstd") or text.is_recoded:
         return [Range(stream)]
     count = -(-stream.size // range_bytes)
     cuts = [stream.size * number // count for number in range(count + 1)]
@@ -72,7 +72,8 @@ class Opener(ExitStack):
             if location.is_local:
                 file = self.enter_context(io.BufferedReader(io.FileIO(location.url)))
             else:
-                file = self.enter_context(location.fs.open(location.path, "rb", block_size=self._block_bytes))
+                with location.explained("read"):
+                    file = self.enter_context(location.fs.open(location.path, "rb", block_size=self._block_bytes))
             self._archive = (location, self.enter_context(zipfile.ZipFile(file))) if stream.member else None
             if not self._archive:
                 return file
@@ -87,7 +88,6 @@ class Text:
 
     def __init__(self, span: Range, file: Any) -> None:
         self._span = span
-        self.is_seekable = file.seekable()
         if span.start:
             file.seek(span.start)
         self._source = Compressed(file, span.start)

@@ -4,11 +4,12 @@ import glob
 import os
 import re
 import zipfile
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from chessdask.errors import ChessdaskError, redact
+from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
 STANDARD_INPUT = "-"
@@ -25,6 +26,7 @@ class Stream:
     stamp: str | None = None  # changes when the file does
     member: str | None = None
     is_named: bool = True  # by the user, rather than found in a folder
+    has_ranges: bool = True  # some web servers send only whole files
 
     @property
     def name(self) -> str:
@@ -51,27 +53,37 @@ def find_streams(sources: Iterable[str | os.PathLike[str]], ignored: Location | 
         if len(found.streams) == before:
             raise ChessdaskError(f"{Location.of(source)} holds no PGN file (.pgn, .pgn.zst, .pgn.gz, .pgn.bz2).")
     unique = {(stream.name, stream.location, stream.member): stream for stream in found.streams}
-    return Found(sorted(unique.values(), key=lambda stream: stream.name), sorted(set(found.skipped)))
+    uses = Counter(name for name, _, _ in unique)
+    # URLs that differ only in their queries have one name, so nothing that is kept could tell them apart.
+    streams = [each if uses[each.name] == 1 else replace(each, size=None, stamp=None) for each in unique.values()]
+    return Found(sorted(streams, key=lambda stream: stream.name), sorted(set(found.skipped)))
 
 
-def current(stream: Stream) -> Stream:
-    """The stream with the size and stamp that its file has now."""
-    if stream.location is None:
-        return stream
-    now = _stream(stream.location, _details(stream.location))
-    return replace(stream, stamp=now.stamp, size=stream.size if stream.member else now.size)
+def check_unchanged(streams: Iterable[Stream]) -> None:
+    """Raise if any file's size or stamp is no longer what it was when the file was found."""
+    for location, stream in {stream.location: stream for stream in streams}.items():
+        if location and stream.size is not None:
+            now = _stream(location, _details(location))
+            if now.stamp != stream.stamp or (now.size != stream.size and not stream.member):
+                raise ChessdaskError(f"{location} changed while it was being read. Run this again.")
 
 
 def _add_source(location: Location, found: Found, ignored: Location | None) -> None:
     fs, path = location.fs, location.path
-    is_pattern = glob.has_magic(path.partition("?")[0] if "://" in path else path) and not fs.exists(path)
+    is_pattern = glob.has_magic(path.partition("?")[0] if "://" in path else path)
+    is_pattern = is_pattern and not location.exists()
     if not is_pattern and (details := _details(location))["type"] != "directory":
         _add_file(_stream(location, details), found)
         return
-    matches = fs.glob(path) if is_pattern else [path]
+    with location.explained("list"):
+        matches = fs.glob(path, detail=True) if is_pattern else {path: details}
+        files = [
+            name
+            for match, entry in matches.items()
+            for name in ([match] if entry["type"] == "file" else fs.find(match))
+        ]
     if not matches:
         raise ChessdaskError(f"No file matches {location}.")
-    files = {name: details for match in matches for name, details in fs.find(match, detail=True).items()}
     # A pattern such as *.txt names its files as surely as a list would.
     takes_all = is_pattern and not any(map(_may_hold_pgn, files))
     for name in files:
@@ -86,16 +98,17 @@ def _add_source(location: Location, found: Found, ignored: Location | None) -> N
 
 def _details(location: Location) -> dict[str, Any]:
     try:
-        return location.fs.info(location.path)
-    except FileNotFoundError as error:
-        cause = f" ({redact(str(error.__cause__))})" if error.__cause__ else ""
-        raise ChessdaskError(f"{location} does not exist{cause}.") from None
+        with location.explained("read"):
+            return location.fs.info(location.path)
+    except FileNotFoundError:
+        raise ChessdaskError(f"{location} does not exist.") from None
 
 
 def _stream(location: Location, details: dict[str, Any]) -> Stream:
     if details["type"] == "other":  # a pipe, which can be read once and has no size
         return Stream(location)
-    return Stream(location, details.get("size"), next((str(details[key]) for key in _STAMPS if details.get(key)), None))
+    stamp = next((str(details[key]) for key in _STAMPS if details.get(key)), None)
+    return Stream(location, details.get("size"), stamp, has_ranges=details.get("has_ranges", True))
 
 
 def _may_hold_pgn(path: str) -> bool:

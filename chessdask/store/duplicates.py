@@ -4,8 +4,8 @@ The first round regroups 16 bytes a game, and for a dump with no duplicates it i
 share a group are then read in full and judged, and only the parts that lose a game are written again.
 """
 
+import hashlib
 import math
-import uuid
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -54,7 +54,7 @@ def drop_duplicates(change: Change, staged: list[Part]) -> list[Part]:
     new = [part for part in staged if part.path.startswith("games/")]
     if not new:
         return [*change.before.parts, *staged]
-    old = [part for part in _with_games(change.before) if _may_share_games(part, new)]
+    old = _may_share_games(_with_games(change.before), new)
     files = {part: change.dataset / part.path for part in old} | {part: change.staging / part.path for part in new}
     shares, scratch = _shares(files), Scratch(shared=change.staging)
 
@@ -85,17 +85,19 @@ def _with_games(manifest: Manifest) -> list[Part]:
     return manifest.parts_in("games") + manifest.parts_in("duplicates")
 
 
-def _may_share_games(old: Part, new: list[Part]) -> bool:
-    def overlaps(part: Part) -> bool:
-        if old.undated or part.undated or (old.without_id and part.without_id):
-            return True
-        latest_start, earliest_end = (
-            max(old.first_time or 0, part.first_time or 0),
-            min(old.last_time or 0, part.last_time or 0),
-        )
-        return latest_start - earliest_end <= _SLACK_MS
+def _may_share_games(old: list[Part], new: list[Part]) -> list[Part]:
+    """The old parts that could hold a copy of a game in a new one."""
+    if any(part.undated for part in new):
+        return old
+    any_without_id = any(part.without_id for part in new)
+    starts, ends = np.array(sorted((part.first_time, part.last_time) for part in new)).T
+    latest_ends = np.maximum.accumulate(ends)
 
-    return any(map(overlaps, new))
+    def is_near(part: Part) -> bool:
+        started = np.searchsorted(starts, (part.last_time or 0) + _SLACK_MS, side="right")
+        return bool(started and latest_ends[started - 1] >= (part.first_time or 0) - _SLACK_MS)
+
+    return [part for part in old if part.undated or (part.without_id and any_without_id) or is_near(part)]
 
 
 def _shares(files: dict[Part, Location]) -> list[_Share]:
@@ -183,7 +185,9 @@ def _move_losers(staging: Location, job: tuple[_Share, Bucket]) -> dict[Part, li
     replaced = {}
     for part, file, lost in zip(share.parts, share.files, np.split(is_loser, np.cumsum(sizes)[:-1]), strict=True):
         if lost.any() and part.path.startswith("games/"):
-            games, name = read_part(file), f"part-{uuid.uuid4().hex[:16]}.parquet"
+            # Named after what it holds, so that a resumed ingest ends in the very same dataset.
+            digest = hashlib.sha256(part.path.encode() + lost.tobytes()).hexdigest()
+            games, name = read_part(file), f"part-{digest[:16]}.parquet"
             halves = {f"{part.path.rpartition('/')[0]}/{name}": ~lost, f"duplicates/{name}": lost}
             replaced[part] = [
                 write_part(staging, path, games.filter(rows)) for path, rows in halves.items() if rows.any()

@@ -55,7 +55,7 @@ def ingest(
     location, wanted, new_aliases = Location.of(dataset), Selection.parse(**selection), read_aliases(aliases)
     found = find_streams([sources] if isinstance(sources, str | os.PathLike) else sources, ignored=location)
     expected = _expected_counts(counts, found.streams) if counts else {}
-    check_workers({stream.location for stream in found.streams if stream.location and stream.size is not None})
+    check_workers(_one_file_a_folder(found.streams))
 
     with changing(location) as change:
         before, all_aliases = change.before, change.before.aliases | new_aliases
@@ -100,6 +100,12 @@ class _Chooser:
 def _named_fide_ids(selection: Selection, aliases: dict[str, str]) -> list[int]:
     names = [*(selection.player or ()), *(selection.exclude_players or ()), *aliases, *aliases.values()]
     return [int(name[5:]) for name in names if name.lower().startswith("fide:") and name[5:].isdecimal()]
+
+
+def _one_file_a_folder(streams: list[Stream]) -> Iterable[Location]:
+    """Enough to show that workers can reach the sources, without each of them asking a server for every file."""
+    files = (stream.location for stream in streams if stream.location and stream.size is not None)
+    return {str(file).rpartition("/")[0]: file for file in files}.values()
 
 
 def _not_yet_read(streams: list[Stream], manifest: Manifest, wanted: Selection) -> list[Stream]:

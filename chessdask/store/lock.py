@@ -9,14 +9,14 @@ import uuid
 from contextlib import suppress
 from typing import Any, Self
 
-import psutil
-
+from chessdask.engine.processes import has_ended, machine
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
 LOCK_NAME = "ingest.lock"
 _RENEW_SECONDS = 10
 _LEASE_SECONDS = 60
+_SIGNING_SECONDS = 2.0
 
 
 class Lock:
@@ -29,59 +29,68 @@ class Lock:
         self._renewer = threading.Thread(target=self._keep_renewing, daemon=True)
 
     def __enter__(self) -> Self:
-        if self._file.exists():
-            self._refuse_if_held()
-            self._file.remove()
-        try:
-            self._file.fs.pipe_file(self._file.path, self._lease(), mode="create")
-        except FileExistsError:
-            raise ChessdaskError(f"Another ingest has just started on {self._dataset}. Let it finish.") from None
+        if not self._take():
+            self._clear_if_void()
+            if not self._take():
+                raise ChessdaskError(f"Another ingest has just started on {self._dataset}. Let it finish.")
         self._renewer.start()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._released.set()
         self._renewer.join()
-        if self._is_mine():
-            self._file.remove()
+        with suppress(OSError, ChessdaskError):  # the lease will run out, and an error on its way matters more
+            if self.is_mine():
+                self._file.remove()
+
+    def is_mine(self) -> bool:
+        return (self._holder() or {}).get("token") == self._token
 
     def check(self) -> None:
         """Raise if another writer has taken over, as one may while this machine sleeps."""
-        if not self._is_mine():
+        if not self.is_mine():
             raise ChessdaskError(f"Another ingest took over {self._dataset}. Run this one again after it.")
 
+    def _take(self) -> bool:
+        try:
+            self._file.create(self._lease())
+        except FileExistsError:
+            return False
+        return True
+
     def _lease(self) -> bytes:
-        holder = {"token": self._token, "host": socket.gethostname(), "pid": os.getpid(), "renewed": time.time()}
-        return json.dumps(holder).encode()
+        process = {"host": socket.gethostname(), "machine": machine(), "pid": os.getpid()}
+        return json.dumps({"token": self._token, "renewed": time.time(), **process}).encode()
 
     def _holder(self) -> dict[str, Any] | None:
+        """The lease; empty if the file is not signed, and None if there is no file."""
         try:
             return json.loads(self._file.read_bytes())
-        except (FileNotFoundError, ValueError):  # released, or its writer was killed before it could sign
+        except FileNotFoundError:
             return None
+        except ValueError:
+            return {}
 
-    def _is_mine(self) -> bool:
-        return (self._holder() or {}).get("token") == self._token
-
-    def _refuse_if_held(self) -> None:
+    def _clear_if_void(self) -> None:
         holder = self._holder()
-        if holder is None or time.time() - holder["renewed"] > _LEASE_SECONDS:
-            return
-        if holder["host"] != socket.gethostname() or _is_running(holder["pid"]):
+        if holder == {}:  # its writer is about to sign, or was killed first
+            time.sleep(_SIGNING_SECONDS)
+            holder = self._holder()
+        if holder and _is_valid(holder):
             raise ChessdaskError(
                 f"Another ingest is writing to {self._dataset} (process {holder['pid']} on {holder['host']}). "
                 f"Let it finish; if it was killed, try again in {_LEASE_SECONDS} seconds."
             )
+        # Should two clear it at once, and one of them the other's new lease, `check` stops that other.
+        if holder is not None and holder == self._holder():
+            self._file.remove()
 
     def _keep_renewing(self) -> None:
         while not self._released.wait(_RENEW_SECONDS):
-            with suppress(OSError):  # a lease outlasts several missed renewals
-                if self._is_mine():
+            with suppress(OSError, ChessdaskError):  # a lease outlasts several missed renewals
+                if self.is_mine():
                     self._file.write_bytes(self._lease())
 
 
-def _is_running(pid: int) -> bool:
-    try:
-        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
+def _is_valid(lease: dict[str, Any]) -> bool:
+    return time.time() - lease["renewed"] < _LEASE_SECONDS and not has_ended(lease.get("machine", ""), lease["pid"])

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import uuid
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -19,7 +20,7 @@ from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 from chessdask.pgn.ranges import Range, split
 from chessdask.pgn.reader import Account, GameReader, ReadOptions
-from chessdask.pgn.sources import Stream, current
+from chessdask.pgn.sources import Stream, check_unchanged
 from chessdask.store.manifest import Part
 from chessdask.store.parts import PartWriter, conform
 
@@ -52,11 +53,9 @@ class Parser:
             while wrong := _disagreeing_seams(jobs, receipts):
                 for index, first_record in wrong.items():
                     jobs[index] = (replace(jobs[index][0], first_record=first_record),)
-                for index, receipt in zip(wrong, self._run([jobs[index] for index in wrong], meter), strict=True):
+                again = self._run([jobs[index] for index in wrong], meter)
+                for index, receipt in zip(wrong, again, strict=True):
                     receipts[index] = receipt
-        for stream in streams:
-            if current(stream) != stream:
-                raise ChessdaskError(f"{stream.name} changed while it was being read. Run this again.")
         return list(zip(jobs, receipts, strict=True))
 
     def _range_bytes(self, streams: Sequence[Stream]) -> int:
@@ -74,15 +73,23 @@ class Parser:
         return hashlib.sha256(repr((__version__, self.settings, subject)).encode()).hexdigest()[:16]
 
     def _run(self, jobs: list[Job], meter: Meter) -> list[Receipt]:
-        # Only this process can read its standard input or a pipe.
-        here = {job: self._parse_job(meter, job) for job in jobs if _is_pipe(job[0].stream)}
-        elsewhere = iter(run_metered(partial(self._parse_job, meter), [job for job in jobs if job not in here], meter))
+        streams = dict.fromkeys(span.stream for job in jobs for span in job)
+        parse_job = partial(self._parse_job, meter)
+        try:
+            # Only this process can read its standard input or a pipe.
+            here = {job: parse_job(job) for job in jobs if _is_pipe(job[0].stream)}
+            elsewhere = iter(run_metered(parse_job, [job for job in jobs if job not in here], meter))
+        except (ChessdaskError, FileNotFoundError):
+            check_unchanged(streams)  # a file that is replaced under its reader only looks corrupt
+            raise
+        check_unchanged(streams)
         return [here.get(job) or next(elsewhere) for job in jobs]
 
     def _parse_job(self, meter: Meter, job: Job) -> Receipt:
-        name = self._name(job)
+        # Without stamps a second run of the job may read other games, so it must not replace the first one's parts.
+        name = self._name(job if all(span.stream.stamp for span in job) else uuid.uuid4())
         saved = self.staging / f"receipts/{name}.json"
-        if all(span.stream.stamp for span in job) and (receipt := self._finished(saved)):
+        if receipt := self._finished(saved):
             meter.advance(sum(span.size for span in job) / _MEGABYTE)
             return receipt
         reader = GameReader(self.options, _Reporter(meter))
