@@ -32,7 +32,9 @@ class Location:
         if isinstance(place, Location):
             return place
         text = os.fspath(place).removeprefix("file://")
-        return cls(text.rstrip("/") if _URL.match(text) else str(Path(text).expanduser().resolve()))
+        if not _URL.match(text):
+            return cls(str(Path(text).expanduser().resolve()))
+        return cls(text if "?" in text else text.rstrip("/"))  # a signature may end in a slash
 
     def __truediv__(self, name: str) -> "Location":
         return Location(f"{self.url}/{name}")
@@ -76,14 +78,12 @@ class Location:
             raise ChessdaskError(f"Cannot open {self}: {redact(str(error))}") from None
 
     @contextmanager
-    def explained(self, verb: str) -> Iterator[None]:
+    def explained(self, verb: str, expected: tuple[type[Exception], ...] = (FileNotFoundError,)) -> Iterator[None]:
         """Turn a remote storage library's errors, which are of any type and may quote secrets, into ours."""
         try:
             yield
-        except (ChessdaskError, FileNotFoundError, FileExistsError, MemoryError):
-            raise
         except Exception as error:
-            if self.is_local:
+            if self.is_local or isinstance(error, (ChessdaskError, MemoryError, *expected)):
                 raise
             raise ChessdaskError(f"Cannot {verb} {self}: {redact(str(error)) or type(error).__name__}") from None
 
@@ -108,19 +108,27 @@ class Location:
         with self.explained("read"):
             return self.fs.cat_file(self.path)
 
-    def open_random(self) -> Any:
+    @contextmanager
+    def open_random(self) -> Iterator[Any]:
         """Open for Arrow, which reads exactly the ranges it needs."""
-        with self.explained("read"):
-            return pa.OSFile(self.url) if self.is_local else self.fs.open(self.path, "rb", cache_type="none")
+        with (
+            self.explained("read"),
+            pa.OSFile(self.url) if self.is_local else self.fs.open(self.path, "rb", cache_type="none") as file,
+        ):
+            yield file
 
     def create(self, content: bytes) -> None:
         """Write a file, or raise FileExistsError. Of several processes that try at once, one succeeds."""
         if self.is_local:  # fsspec looks first and then writes
             Path(self.url).parent.mkdir(parents=True, exist_ok=True)
-            with self._needing_room(), Path(self.url).open("xb") as file:
-                file.write(content)
+            with self._needing_room(), Path(self.url).open("xb", buffering=0) as file:
+                try:
+                    file.write(content)
+                except OSError:
+                    self.remove()
+                    raise
         else:
-            with self.explained("write to"):
+            with self.explained("write to", expected=(FileExistsError,)):
                 self.fs.pipe_file(self.path, content, mode="create")
 
     def write_bytes(self, content: bytes) -> None:
@@ -152,11 +160,11 @@ class Location:
 
     @contextmanager
     def _uploading(self) -> Iterator[Any]:
-        with self.explained("write to"):
+        with self.explained("write to", expected=()):
             file = self.fs.open(self.path, "wb", autocommit=False)
         try:
             yield file
-            with self.explained("write to"):
+            with self.explained("write to", expected=()):
                 file.close()
                 file.commit()
         except BaseException:

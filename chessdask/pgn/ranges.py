@@ -72,8 +72,8 @@ class Opener(ExitStack):
             if location.is_local:
                 file = self.enter_context(io.BufferedReader(io.FileIO(location.url)))
             else:
-                with location.explained("read"):
-                    file = self.enter_context(location.fs.open(location.path, "rb", block_size=self._block_bytes))
+                self.enter_context(location.explained("read"))  # for as long as the file is open
+                file = self.enter_context(location.fs.open(location.path, "rb", block_size=self._block_bytes))
             self._archive = (location, self.enter_context(zipfile.ZipFile(file))) if stream.member else None
             if not self._archive:
                 return file
