@@ -1,6 +1,6 @@
 """The winner/loser posterior: effective draws per CPU second against PyMC with nutpie, and 10^8 games from Parquet.
 
-The comparison uses the `main` reference under CHESSDASK_TEST_DATA if there is one, else a simulated cohort of that size.
+The comparison uses the `main` reference under CHESSDASK_TEST_DATA if there is one, else a simulation of that size.
 """
 
 import os

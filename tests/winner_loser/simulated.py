@@ -26,6 +26,7 @@ def cohort(games, seed, **truth):
     white = rng.integers(2, size=len(player))
     rating_diff = rng.laplace(0, 80, len(player)).round()
     history = rng.choice([-0.5, 0.0, 0.5], len(player), p=[0.4, 0.2, 0.4])
+    history += (history != 0) * rng.normal(0, 0.02, len(player))  # as if centred on a running mean
     log_odds = alpha[player] + beta[player] * history + truth["gamma1"] * white + truth["gamma2"] * rating_diff
     win = (rng.logistic(size=len(player)) < log_odds).astype(int)
     frame = pd.DataFrame({"player": player, "win": win, "white": white, "rating_diff": rating_diff, "history": history})

@@ -62,7 +62,7 @@ def test_a_cluster_gives_the_same_fit(games, result):
 
 def test_the_saved_result_has_draws_in_arviz_layout_and_escapes_names(result, tmp_path):
     result.save(tmp_path / "out")
-    draws = xarray.open_zarr(tmp_path / "out/arrays.zarr", group="posterior", consolidated=False)
+    draws = xarray.open_zarr(tmp_path / "out/arrays.zarr", group="posterior")
     assert dict(draws.sizes) == {"chain": 1, "draw": 500}
     assert float(draws.mu_beta.mean()) == pytest.approx(result.summary["posterior"]["mu_beta"]["mean"])
     assert len(pd.read_parquet(tmp_path / "out/tables/players.parquet")) == 30

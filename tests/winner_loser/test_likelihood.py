@@ -7,6 +7,7 @@ from scipy.special import expit, log_expit, logsumexp
 
 from chessdask.models.winner_loser import Model, Point, Posterior, in_memory, likelihood, player_draws, player_summaries
 from chessdask.models.winner_loser.audit import log_errors
+from chessdask.models.winner_loser.grid import Grid
 from chessdask.models.winner_loser.importance import effective_size, pareto_k, resample
 from chessdask.models.winner_loser.quadratics import exact_log_likelihood
 from chessdask.models.winner_loser.search import locate
@@ -84,6 +85,17 @@ def test_the_surrogate_has_the_exact_slope_however_coarse_its_bins():
     assert np.abs((error[:7] - error[7:]) / (exact[:7] - exact[7:])).max() < 0.01
 
 
+@pytest.mark.parametrize("step", [[0, 0, 0.02, 0], [0, 0, 0, 1e-4]])
+def test_players_whose_history_barely_varies_do_not_distort_their_bins(step):
+    frame, _ = cohort(np.random.default_rng(11).integers(1, 5, 4000), seed=12)
+    block = block_of(frame.assign(rating_diff=frame.groupby("player").rating_diff.transform("first")))
+    surrogate = Surrogate(Sketch.of(block, CENTRE, bin_width=0.3), CENTRE, np.ones(4, bool))
+    steps = np.outer([-1, 0, 1], step)
+    points = Point(CENTRE.coefficients + steps, np.tile(CENTRE.scales, (3, 1)))
+    exact = exact_log_likelihood(block, CENTRE, points)
+    assert np.diff(surrogate.log_likelihood(points), 2) == pytest.approx(np.diff(exact, 2), rel=0.02)
+
+
 def test_a_sketch_does_not_grow_with_the_players():
     block = block_of(cohort([20] * 5000, seed=6)[0])
     sketch = Sketch.of(block, CENTRE, bin_width=0.3)
@@ -114,6 +126,12 @@ def test_the_search_finds_the_same_posterior_from_a_distant_start():
     far = locate(blocks, Model(), Point(np.array([1.0, -1.0, 0.5, 0.0]), np.array([2.0, 0.01, -0.9]))).estimate
     for name, mean in near.mean.items():
         assert far.mean[name] == pytest.approx(mean, abs=0.1 * near.sd[name])
+
+
+def test_the_grid_escapes_a_tiny_box_far_from_the_posterior():
+    located = locate(in_memory(block_of(cohort([40] * 1500, seed=8)[0])), Model(), None)
+    grid = Grid.around_posterior(located.surrogate, np.array([[0.1, 1.5, -0.9], [0.1001, 1.5001, -0.8999]]))
+    assert grid.mass @ grid.scales[:, 0] == pytest.approx(located.estimate.mean["tau_alpha"], abs=0.005)
 
 
 @pytest.mark.parametrize("shape", [-0.3, 0.3, 1.0])

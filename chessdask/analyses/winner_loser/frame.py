@@ -15,6 +15,7 @@ from chessdask.analyses.winner_loser.fitting import (
     write_draws,
 )
 from chessdask.analyses.winner_loser.frame_blocks import FrameBlock, frame_blocks
+from chessdask.analyses.zarr_groups import consolidate
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import run
 from chessdask.models.winner_loser import DEFAULT_DRAWS, Model, Posterior, fit, win_change
@@ -54,6 +55,7 @@ def fit_winner_loser(
     busiest = _busiest(pd.concat(run(partial(_write_players, writer), blocks, "Estimating each player's effects")))
     arrays = Arrays((output.location / "arrays.zarr").url, output)
     write_draws(arrays.url, posterior)
+    consolidate(arrays.url)
     parameters = parameter_rows(posterior)
     stored = ["players", "player_draws"] if player_draws else ["players"]
     return Result(

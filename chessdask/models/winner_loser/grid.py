@@ -60,7 +60,9 @@ class Grid:
         first, last = filled.min(axis=0), filled.max(axis=0)
         spills = np.array([first == 0, last == self._cells - 1]) & (self.box != WHOLE_BOX)
         fits = ~spills.any(axis=0) & (last + 1 - first >= _FILLED_CELLS)
-        margin = np.where(spills, self._cells / 4, 1.0)
+        # A peak at a face may lie far beyond it, so the box then has to grow geometrically.
+        peak = self._positions[self._log_density.argmax()]
+        margin = np.where(spills, np.where([peak == 0, peak == self._cells - 1], 3.0, 0.25) * self._cells, 1.0)
         box = self.box[0] + np.array([first - margin[0], last + 1 + margin[1]]) * self._width
         return np.where(fits, self.box, np.clip(box, *WHOLE_BOX)), bool(fits.all())
 

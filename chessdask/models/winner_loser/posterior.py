@@ -1,5 +1,7 @@
 """The full posterior: independent draws from the surrogate, corrected by importance weights."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from scipy.special import k0
 
@@ -8,13 +10,16 @@ from chessdask.models.winner_loser.audit import TOLERATED_ERROR, audit, log_erro
 from chessdask.models.winner_loser.grid import Grid
 from chessdask.models.winner_loser.importance import effective_size, normalised, pareto_k, resample
 from chessdask.models.winner_loser.model import Blocks, Model, Point, Posterior
-from chessdask.models.winner_loser.search import locate
+from chessdask.models.winner_loser.search import Located, locate
 from chessdask.models.winner_loser.surrogate import WORKING_PRIOR_SD, Surrogate
 
 DEFAULT_DRAWS = 2000
 FEWEST_DRAWS = 200
 _PROPOSALS_PER_DRAW = 2  # so that resampling seldom has to repeat one
-_WIDE_TEMPERATURE = 1.5  # where the surrogate is poor, the posterior's tails are usually heavier than its own
+# Proposals per draw, and their temperature, for each attempt at weighting all of them by the exact likelihood. Where
+# the surrogate is poor, the posterior's tails are usually heavier than its own.
+_EXACT_ATTEMPTS = ((2, 1.5), (8, 2.2))
+_SMALL_PLAYERS, _SMALL_GAMES = 200, 20_000  # on more than this, the second attempt costs more than it is worth
 _FEWEST_EFFECTIVE_DRAWS = 100
 _LARGEST_PARETO_K = 0.7
 _HARMLESS_WEIGHT = 10  # times the mean. Pareto k ignores scale, so it can be high for weights that are nearly equal.
@@ -23,7 +28,7 @@ _HARMLESS_WEIGHT = 10  # times the mean. Pareto k ignores scale, so it can be hi
 def fit(
     blocks: Blocks, model: Model, draws: int = DEFAULT_DRAWS, seed: int = 0, start: Point | None = None
 ) -> Posterior:
-    """Draw the global parameters from their posterior, in about six passes over the blocks.
+    """Draw the global parameters from their posterior, in about five passes over the blocks.
 
     How players are split into blocks changes the result only by rounding. Raises NotEnoughDataError if the games are
     too few or the draws cannot be trusted.
@@ -32,34 +37,40 @@ def fit(
         raise ChessdaskError(f"draws must be at least {FEWEST_DRAWS}, so that the fit can be checked; got {draws}.")
     rng = np.random.default_rng(seed % 2**64)
     located = locate(blocks, model, start)
-    surrogate, grid, size = located.surrogate, located.grid, _PROPOSALS_PER_DRAW * draws
-    proposals, log_weights = _propose(surrogate, grid, size, 1.0, rng)
-    correction, error = audit(blocks, surrogate, proposals, normalised(log_weights), rng)
-    if not error <= TOLERATED_ERROR:
-        proposals, log_weights = _propose(surrogate, grid, size, _WIDE_TEMPERATURE, rng)
-        correction, error = log_errors(blocks, surrogate, proposals), 0.0
-
-    weights = normalised(log_weights + correction)
-    chosen = resample(weights, draws, rng)
-    shape = pareto_k(weights)
-    if not (shape <= _LARGEST_PARETO_K or weights.max() <= _HARMLESS_WEIGHT * weights.mean()):
-        raise _untrusted(f"Pareto k is {shape:.2f}, above {_LARGEST_PARETO_K}")
-    effective = min(effective_size(weights), effective_size(np.bincount(chosen)))
-    if not effective >= _FEWEST_EFFECTIVE_DRAWS:
-        raise _untrusted(f"{draws:,} draws are worth only {effective:.0f} (more draws may help)")
-    found = located.estimate
-    return Posterior(
-        model=model,
-        points=proposals[chosen],
-        parameters=tuple(found.mean),
-        centre=found.centre,
-        players=found.players,
-        games=found.games,
-        seed=seed,
-        effective_draws=effective,
-        pareto_k=shape,
-        approximation_error=error,
+    for proposals, weights, error in _weighted_samples(blocks, located, draws, rng):
+        chosen, shape = resample(weights, draws, rng), pareto_k(weights)
+        effective = min(effective_size(weights), effective_size(np.bincount(chosen)))
+        if not (doubt := _doubt(weights, shape, effective)):
+            return Posterior(
+                model=model,
+                points=proposals[chosen],
+                parameters=tuple(located.estimate.mean),
+                centre=located.estimate.centre,
+                players=located.estimate.players,
+                games=located.estimate.games,
+                seed=seed,
+                effective_draws=effective,
+                pareto_k=shape,
+                approximation_error=error,
+            )
+    raise NotEnoughDataError(
+        f"The fit cannot be trusted: {doubt}. There may be too few games, or a covariate may predict the results."
     )
+
+
+def _weighted_samples(
+    blocks: Blocks, located: Located, draws: int, rng: np.random.Generator
+) -> Iterator[tuple[Point, np.ndarray, float]]:
+    """Ever costlier samples of the posterior: points, their weights, and the approximation error left in those."""
+    surrogate, grid = located.surrogate, located.grid
+    proposals, log_weights = _propose(surrogate, grid, _PROPOSALS_PER_DRAW * draws, 1.0, rng)
+    correction, error = audit(blocks, surrogate, proposals, normalised(log_weights), rng)
+    if error <= TOLERATED_ERROR:
+        yield proposals, normalised(log_weights + correction), error
+    small = located.estimate.players <= _SMALL_PLAYERS and located.estimate.games <= _SMALL_GAMES
+    for per_draw, temperature in _EXACT_ATTEMPTS[: 2 if small else 1]:
+        proposals, log_weights = _propose(surrogate, grid, per_draw * draws, temperature, rng)
+        yield proposals, normalised(log_weights + log_errors(blocks, surrogate, proposals)), 0.0
 
 
 def _propose(
@@ -79,7 +90,10 @@ def _propose(
     return Point(surrogate.coefficients(free), scales), log_weights + log_prior_ratio.sum(axis=1)
 
 
-def _untrusted(reason: str) -> NotEnoughDataError:
-    return NotEnoughDataError(
-        f"The fit cannot be trusted: {reason}. There may be too few games, or a covariate may predict the results."
-    )
+def _doubt(weights: np.ndarray, shape: float, effective: float) -> str | None:
+    """Why a sample cannot be trusted, if it cannot. NaN fails both comparisons."""
+    if not (shape <= _LARGEST_PARETO_K or weights.max() <= _HARMLESS_WEIGHT * weights.mean()):
+        return f"Pareto k is {shape:.2f}, above {_LARGEST_PARETO_K}"
+    if not effective >= _FEWEST_EFFECTIVE_DRAWS:
+        return f"the draws are worth only {effective:.0f} independent ones"
+    return None

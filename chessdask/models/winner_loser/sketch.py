@@ -22,14 +22,14 @@ class Sketch:
     games: int
     wins: int
     used: np.ndarray  # [coefficient]: whether its covariate is ever other than 0
-    # The quadratic in the coefficients that remains when each player's own effects are left entirely free.
-    within_slope: np.ndarray
-    within_curvature: np.ndarray
+    # Of the marginal log likelihood, with own effects integrated out, in the coefficients at the centre.
+    slope: np.ndarray
+    curvature: np.ndarray
     keys: np.ndarray  # [bin], ascending
     # [bin, 9]: sums of 1, of the 2 x 2 curvature in own effects, and of the same once they are integrated out.
     totals: np.ndarray
-    # [bin, 2, 1 + coefficient, 2, 1 + coefficient]: sums of products of the rows (marginal slope, -loadings), where
-    # the loadings say how far a player's own effects move to make up for a change in each coefficient.
+    # [bin, 2, 1 + coefficient, 2, 1 + coefficient]: sums of products of two rows, one for each own effect. They hold
+    # its marginal slope, then minus the 2 x 2 identity, then minus its marginal curvature with each covariate.
     products: np.ndarray
 
     @property
@@ -43,24 +43,26 @@ class Sketch:
         slope, curvature = quadratics.slope, quadratics.curvature
         curvature[:, :2, :2] += _RIDGE * np.eye(2)
         own = curvature[:, :2, :2]
-        loadings = inverse(own) @ curvature[:, :2]
-        damping = inverse(np.eye(2) + own @ covariance(centre.scales))
-        marginal_slope = damping @ slope[:, :2, None]
-        marginal_curvature = damping @ (own - quadratics.misfit @ damping.mT)
+        prior = covariance(centre.scales)
+        damping = inverse(np.eye(2) + own @ prior)
+        own_slope, coupling = damping @ slope[:, :2, None], damping @ curvature[:, :2]
+        marginal_own = coupling[:, :, :2] - damping @ quadratics.misfit @ damping.mT
+        reach = prior @ curvature[:, :2]
 
         keys, bins = np.unique(_bin_keys(own, bin_width), return_inverse=True)
-        columns = [np.ones(len(own)), *own.reshape(-1, 4).T, *marginal_curvature.reshape(-1, 4).T]
+        columns = [np.ones(len(own)), *own.reshape(-1, 4).T, *marginal_own.reshape(-1, 4).T]
         width = 1 + len(block.design)
-        rows = np.concatenate([marginal_slope, -loadings], axis=2).reshape(-1, 2 * width)
+        rows = np.concatenate([own_slope, -coupling], axis=2)
+        rows[:, :, 1:3] = -np.eye(2)
         return cls(
             games=len(block.win),
             wins=int(block.win.sum()),
-            used=block.design.any(axis=1),
-            within_slope=slope.sum(axis=0) - np.einsum("jec,je->c", loadings, slope[:, :2]),
-            within_curvature=curvature.sum(axis=0) - np.einsum("jec,jed->cd", loadings, curvature[:, :2]),
+            used=np.count_nonzero(block.design, axis=1) > 0,
+            slope=slope.sum(axis=0) - np.einsum("jec,je->c", reach, own_slope[..., 0]),
+            curvature=curvature.sum(axis=0) - np.einsum("jec,jed->cd", reach, coupling),
             keys=keys,
             totals=np.stack([np.bincount(bins, column) for column in columns], axis=1),
-            products=_sum_products(rows, bins, len(keys)).reshape(-1, 2, width, 2, width),
+            products=_sum_products(rows.reshape(-1, 2 * width), bins, len(keys)).reshape(-1, 2, width, 2, width),
         )
 
     def merge(self, other: "Sketch") -> "Sketch":
@@ -76,8 +78,8 @@ class Sketch:
             games=self.games + other.games,
             wins=self.wins + other.wins,
             used=self.used | other.used,
-            within_slope=self.within_slope + other.within_slope,
-            within_curvature=self.within_curvature + other.within_curvature,
+            slope=self.slope + other.slope,
+            curvature=self.curvature + other.curvature,
             keys=keys,
             totals=add(self.totals, other.totals),
             products=add(self.products, other.products),

@@ -12,6 +12,8 @@ from chessdask.models.winner_loser.sketch import Sketch
 
 # A normal prior lets the coefficients be integrated out. It is wider than the true one, which weights restore.
 WORKING_PRIOR_SD = 2.0
+# At far larger scales than this, taking off the excess (see `_decompose`) could leave a negative precision.
+_FADING_VARIANCE = 5.0
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,11 @@ class Surrogate:
         kept = np.flatnonzero(np.append(True, free))
         self._upper = np.triu_indices(len(kept))
         rows, columns = kept[self._upper[0]], kept[self._upper[1]]
-        products = self._residual_products(sketch).transpose(0, 1, 3, 2, 4)[..., rows, columns]
+        between, within, excess = _decompose(sketch, self._curvature, centre.scales)
+        products = between.transpose(0, 1, 3, 2, 4)[..., rows, columns]
         pairs = [products[:, 0, 0], products[:, 0, 1] + products[:, 1, 0], products[:, 1, 1]]
         self._products = np.ascontiguousarray(np.stack(pairs, axis=2))
-        within = np.zeros((1 + len(free), 1 + len(free)))
-        within[0, 1:], within[1:, 1:] = -sketch.within_slope, sketch.within_curvature
-        self._within = within[rows, columns]
+        self._within, self._excess = within[rows, columns, None], excess[rows, columns, None]
 
     def coefficients(self, free_values: np.ndarray) -> np.ndarray:
         """All the coefficients, from values of the free ones on the last axis."""
@@ -65,27 +66,41 @@ class Surrogate:
         log_likelihood = log_volume - 0.5 * (form[0, 0] - np.square(pull).sum(axis=0) + penalty)
         return GivenScales(log_likelihood, centre - np.einsum("abs,as->sb", root, pull), root.transpose(2, 0, 1))
 
-    def _residual_products(self, sketch: Sketch) -> np.ndarray:
-        """Turn marginal slopes into distances from the population's mean, as a bin's mean curvature would see them.
-
-        Their squares also take up the bin's error in marginal curvature, which keeps the slope in the scales exact.
-        """
-        variance = inverse(self._curvature) + covariance(self.centre.scales)
-        products = sketch.products.copy()
-        error = self._players[:, None, None] * inverse(variance) - sketch.totals[:, 5:].reshape(-1, 2, 2)
-        products[:, :, 0, :, 0] += error
-        products[:, :, 0] = np.einsum("bae,befc->bafc", variance, products[:, :, 0])
-        products[..., 0] = np.einsum("baf,becf->beca", variance, products[..., 0])
-        return products
-
     def _form(self, scales: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         tau_alpha, tau_beta, rho = scales.T
         prior = np.array([tau_alpha**2, rho * tau_alpha * tau_beta, tau_beta**2])
         between, penalty = _sum_bins(self._players, self._curvature, self._products, prior)
+        fade = 1 / (1 + ((prior[0] + prior[2]) / _FADING_VARIANCE) ** 4)
         size = 1 + self.free.sum()
         form = np.empty((size, size, len(scales)))
-        form[self._upper] = form[self._upper[::-1]] = between + self._within[:, None]
+        form[self._upper] = form[self._upper[::-1]] = between + self._within - fade * self._excess
         return form, penalty
+
+
+def _decompose(sketch: Sketch, curvature: np.ndarray, scales: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Write the quadratic at the centre as between + within - excess. The weight of the first depends on the scales.
+
+    Each player's slope and couplings become distances from the population's mean, as the bin's mean `curvature` sees
+    them. The player's own curvature would not do: with a few games it is nearly singular, and the distances huge.
+    Bins of such players still overstate what lies between them, by the excess.
+    """
+    variance = inverse(curvature) + covariance(scales)
+    precision = inverse(variance)
+    between = sketch.products.copy()
+    # The squared slopes take up the bin's error in marginal curvature, which keeps the slope in the scales exact.
+    between[:, :, 0, :, 0] += sketch.totals[:, :1, None] * precision - sketch.totals[:, 5:].reshape(-1, 2, 2)
+    scaled = np.r_[0, 3 : between.shape[2]]
+    between[:, :, scaled] = np.einsum("bae,bepfq->bapfq", variance, between[:, :, scaled])
+    between[..., scaled] = np.einsum("baf,bepfq->bepaq", variance, between[..., scaled])
+    at_centre = np.einsum("bef,bepfq->pq", precision, between)
+
+    # The means of alpha and beta act only between players.
+    within, excess = np.zeros((2, *at_centre.shape))
+    within[0, 3:] = -sketch.slope[2:] - at_centre[0, 3:]
+    values, vectors = np.linalg.eigh(sketch.curvature[2:, 2:] - at_centre[3:, 3:])
+    within[3:, 3:] = vectors * np.maximum(values, 0) @ vectors.T
+    excess[3:, 3:] = vectors * np.maximum(-values, 0) @ vectors.T
+    return between, within, excess
 
 
 def _inverse_cholesky(matrices: np.ndarray) -> np.ndarray:
