@@ -66,7 +66,13 @@ def _local_cluster(workers: int) -> Any:
 def _connect(target: Any, stack: ExitStack) -> Any:
     from distributed import Client
 
+    logging.getLogger("asyncio").addFilter(_is_news)
     try:
         return stack.enter_context(Client(target))
     except (OSError, RuntimeError, TypeError, ValueError) as error:
         raise ChessdaskError(redact(f"Cannot use the Dask scheduler at {target}: {error}")) from None
+
+
+def _is_news(record: logging.LogRecord) -> bool:
+    """After Ctrl-C, a client logs a traceback for the results that it has stopped waiting for."""
+    return not (record.exc_info and type(record.exc_info[1]).__name__ == "AllExit")

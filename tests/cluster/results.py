@@ -8,7 +8,10 @@ from chessdask.report.values import jsonable
 
 
 def assert_same(result, wanted):
-    assert _leaves(jsonable(result.summary)) == pytest.approx(_leaves(jsonable(wanted.summary)), rel=1e-6, abs=1e-9)
+    assert _leaves(jsonable(result.summary)) == {
+        path: pytest.approx(leaf, rel=1e-6, abs=1e-9) if isinstance(leaf, float) else leaf
+        for path, leaf in _leaves(jsonable(wanted.summary)).items()
+    }
     assert list(result.tables) == list(wanted.tables)
     for name in wanted.tables:
         pd.testing.assert_frame_equal(_rows(result.tables[name]), _rows(wanted.tables[name]), rtol=1e-6, obj=name)
