@@ -15,6 +15,11 @@ _HOMES = {
     "open_games": "store.games",
     "Games": "store.games",
     "Result": "report.result",
+    "Section": "report",
+    "Answer": "report",
+    "Answer": "report.sections",
+    "Plot": "report",
+    "style": "report",
     "tree": "analyses.tree",
     "memory": "analyses.memory",
     "dfa": "analyses.dfa",
@@ -30,6 +35,7 @@ _HOMES = {
     "demo": "analyses.demo",
     "synthetic_games": "store.synthetic",
     "check_out": "report.folder",
+    "run_script": "cli.frame",
 }
 
 __all__ = list(_HOMES)

@@ -3,15 +3,13 @@
 import os
 from collections.abc import Sequence
 
-from chessdask.analyses.planted import compare
+from chessdask.analyses.planted import compare, sections
 from chessdask.analyses.study import DATASET_FOLDER, Place, Study
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 from chessdask.models.synthetic.plan import Effects, Plan, default_players
 from chessdask.report import Result
-from chessdask.store.games import Games, open_games
-from chessdask.store.manifest import MANIFEST_NAME
-from chessdask.store.synthetic import source_name, write_games
+from chessdask.store.synthetic import write_games
 
 FEWEST_GAMES = 20_000
 
@@ -30,26 +28,17 @@ def demo(
         raise ChessdaskError(f"The demo needs at least {FEWEST_GAMES:,} games to find what it plants, not {games:,}.")
     plan = Plan(games, default_players(games), seed, EFFECTS)
     study = Study(os.fspath(out), seed, figure_formats=figure_formats)
-    made = _games_of(plan, Location.of(out) / DATASET_FOLDER)
+    made = write_games(plan, (Location.of(out) / DATASET_FOLDER).url)
     parts = study.run(made)
     comparisons = compare(plan, parts)
     result = Result(
         "demo",
         "chessdask demo",
         summary={"planted": {comparison.name: comparison.summary for comparison in comparisons}},
-        sections=[comparison.section for comparison in comparisons],
+        sections=sections(comparisons),
         parts=parts,
         parameters={"games": games, "players": plan.players, **vars(plan.effects)},
         seed=seed,
         provenance=made.provenance,
     )
     return study.finish(result)
-
-
-def _games_of(plan: Plan, dataset: Location) -> Games:
-    if not (dataset / MANIFEST_NAME).exists():
-        return write_games(plan, dataset.url)
-    games = open_games(dataset.url)
-    if games.provenance["sources"] != [source_name(plan)]:
-        raise ChessdaskError(f"{dataset} holds other games than this demo's. Choose another folder.")
-    return games

@@ -47,6 +47,14 @@ def open_selected(dataset: str, options: ReadOptions) -> Any:
     return cd.open_games(dataset, aliases=options.aliases).select(**options.selection)
 
 
+def run_script(main: Callable[..., None]) -> None:
+    """Make a command of a function: its parameters are the options, and failures end in one line, as chessdask's do."""
+    app = typer.Typer(rich_markup_mode=None, add_completion=False, pretty_exceptions_enable=False)
+    app.command(help=main.__doc__ or main.__globals__["__doc__"])(_short_messages()(main))
+    with cd.show_progress():
+        app()
+
+
 def analyse(analysis: Callable[..., Any], dataset: str, out: str, options: AnalysisOptions, **parameters: Any) -> None:
     """Run `analysis(games, seed=, **parameters)` on the selected games, save its result and print its findings."""
     games = open_selected(dataset, options)
@@ -64,9 +72,7 @@ def deliver(compute: Callable[[], Any], out: str, options: ResultOptions) -> Non
 def show_result(result: Any, out: str, options: RunOptions) -> None:
     """Print a saved result's findings and where its report is."""
     title = result.title + (" (synthetic games)" if result.provenance.get("synthetic") else "")
-    blocks = [_listed(title, [section.finding for section in result.sections if section.headline])]
-    blocks += [_listed(part.title, part.findings) for part in result.parts]
-    show(result.summary, "\n\n".join([*blocks, f"Report: {redact(out).rstrip('/')}/report.html"]), options)
+    show(result.summary, f"{_listed(title, result.findings)}\n\nReport: {redact(out).rstrip('/')}/report.html", options)
 
 
 def _listed(title: str, findings: list[str]) -> str:

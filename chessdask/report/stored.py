@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
 # A lazy frame can outlive its Result, as in `cd.tree(games).tables["lines"].compute()`, and so can any frame derived
@@ -61,12 +62,21 @@ class Tables(Mapping[str, Any]):
 
     def __init__(self, tables: Mapping[str, pd.DataFrame | LargeTable]) -> None:
         self.unopened: dict[str, pd.DataFrame | LargeTable] = dict(getattr(tables, "unopened", tables))
+        for name, table in self.unopened.items():
+            if not isinstance(table, pd.DataFrame | LargeTable):
+                raise ChessdaskError(
+                    f"The table {name!r} is not a pandas frame. Compute it, or keep it with `tables | {{...}}`."
+                )
 
     def __getitem__(self, name: str) -> Any:
         if name not in self:
             raise KeyError(f"No table {name!r}; there are {', '.join(self) or 'none'}.")
         table = self.unopened[name]
         return table.open() if isinstance(table, LargeTable) else table
+
+    def __or__(self, others: Mapping[str, pd.DataFrame]) -> "Tables":
+        """These tables and others, for a Result of one's own. Large ones stay in storage."""
+        return Tables(self.unopened | Tables(others).unopened)
 
     def __contains__(self, name: object) -> bool:
         return name in self.unopened

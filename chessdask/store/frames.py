@@ -82,6 +82,13 @@ def to_dask(games: Games, columns: Sequence[str] | None = None) -> "dd.DataFrame
     return dd.from_map(_read_partition, partitions, meta=_as_pandas(plain_schema(names).empty_table()))
 
 
+def to_pandas(games: Games, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+    """The selected games by start time. The key breaks ties, so that the order does not depend on the parts."""
+    names, order = plain_columns(columns), ["time", "key"]
+    frame = to_dask(games, [*names, *order]).compute()
+    return frame.sort_values(order, ignore_index=True)[names]
+
+
 def single_parts(games: Games) -> list[Chunk]:
     """One chunk for each part, for work that reads wide rows. They are in order of their first dates."""
     chunks = [replace(chunk, parts=(part,)) for chunk in games.chunks() for part in chunk.parts]

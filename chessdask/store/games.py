@@ -61,6 +61,7 @@ class Games:
             "sources": [source.name for source in self.manifest.sources],
             "synthetic": any(source.synthetic for source in self.manifest.sources),
             "counts": self.summary,
+            "dates": self.manifest.dates,
             "selection": self.selection.describe(),
         }
 
@@ -88,8 +89,19 @@ class Games:
         selected = f", selecting {self.selection}" if self.selection else ""
         return f"<Games: {self.summary['stored']:,} in {self.location}{selected}>"
 
+    def _repr_html_(self) -> str:
+        from chessdask.store.games_html import as_html
+
+        return as_html(self)
+
+    def to_pandas(self, columns: Sequence[str] | None = None) -> "pd.DataFrame":
+        """The games in memory, oldest first and undated last. With moves a game takes about 1 kB; see `to_dask`."""
+        from chessdask.store.frames import to_pandas
+
+        return to_pandas(self, columns)
+
     def to_dask(self, columns: Sequence[str] | None = None) -> "dd.DataFrame":
-        """The games as a Dask DataFrame, with moves, clocks and evals as lists. `.compute()` gives pandas."""
+        """The games as a Dask DataFrame, with moves, clocks and evals as lists, in stored order."""
         from chessdask.store.frames import to_dask
 
         return to_dask(self, columns)

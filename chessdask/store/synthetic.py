@@ -2,9 +2,12 @@
 
 import os
 
+from chessdask.errors import ChessdaskError
+from chessdask.locations import Location
 from chessdask.models.synthetic.plan import Effects, Plan, default_players
 from chessdask.models.synthetic.table import make_table
-from chessdask.store.games import Games
+from chessdask.store.games import Games, open_games
+from chessdask.store.manifest import MANIFEST_NAME
 from chessdask.store.writing import write_dataset
 
 
@@ -16,7 +19,7 @@ def synthetic_games(
     players: int | None = None,
     **effects: float,
 ) -> Games:
-    """Write a new dataset of legal synthetic games, with effects of known size planted in them.
+    """Write a dataset of legal synthetic games with effects of known size, or open it if the same call made it.
 
     Players join and leave, play in sessions at three speeds, and have Glicko-2 ratings. By default there is one for
     every 250 games. The same arguments give the same games on any scheduler. The effects, each switched off by 0:
@@ -34,10 +37,17 @@ def synthetic_games(
 
 
 def write_games(plan: Plan, dataset: str | os.PathLike[str]) -> Games:
-    return write_dataset(make_table, plan.batches(), dataset, source_name(plan))
+    """Write the plan's games, or open them if they are there already."""
+    location = Location.of(dataset)
+    if not (location / MANIFEST_NAME).exists():
+        return write_dataset(make_table, plan.batches(), dataset, _source_name(plan))
+    games = open_games(dataset)
+    if games.provenance["sources"] != [_source_name(plan)]:
+        raise ChessdaskError(f"{location} already holds other games. Choose another folder.")
+    return games
 
 
-def source_name(plan: Plan) -> str:
+def _source_name(plan: Plan) -> str:
     """Everything that decides the games, as the manifest records it."""
     settings = {"games": plan.games, "players": plan.players, "seed": plan.seed, **vars(plan.effects)}
     return f"synthetic games ({', '.join(f'{name}={value}' for name, value in settings.items())})"

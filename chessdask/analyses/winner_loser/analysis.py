@@ -1,10 +1,12 @@
 """The winner/loser analysis from games to Result."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import pandas as pd
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.timelines import player_timelines
 from chessdask.analyses.winner_loser import sections, sessions
 from chessdask.analyses.winner_loser.checks import run_checks
@@ -19,6 +21,7 @@ from chessdask.engine.scratch import Scratch
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.report import Arrays, LargeTable, Result
 from chessdask.store.games import Games
+from chessdask.store.selection import Selection
 
 _NAME, _TITLE = "winner_loser", "Winner and loser effects"
 _MISSING = {
@@ -55,15 +58,20 @@ def winner_loser(
     settings = Settings.parse(checks, seed=seed, **options)
     if games is None:
         return _simulation_alone(settings)
+    check_games_and_seed(games, seed)
     groups = parse_cohorts(games, cohorts)
     timelines, scratch = player_timelines(games, seed), games.scratch()
     drawn = draw_samples(timelines, groups, settings, scratch)
+    if games.selection.player and not drawn.samples:
+        games.with_selection(Selection(player=games.selection.player)).chunks()  # says so if the name is unknown
     fits, skipped = _fit_all(drawn, scratch, _no_players(settings, bool(games.selection or cohorts)))
     absent = {group.name for group in groups} - {sample.cohort for sample in drawn.samples}
     skipped |= dict.fromkeys(sorted(absent), _no_players(settings, True))
 
     tables = _tables(fits, scratch)
-    shown = [sections.effect_section(fits, skipped), sections.players_section(fits, bool(cohorts))]
+    shown = [sections.effect_section(fits, skipped)]
+    if cohorts or any(fit.posterior.players > 1 for fit in fits):
+        shown.append(sections.players_section(fits, bool(cohorts)))
     if len(groups) > 1:
         tables["cohort_differences"] = sections.cohort_differences(fits)
         shown.append(sections.cohorts_section(fits, tables["cohort_differences"]))
@@ -112,7 +120,7 @@ def _fit_all(drawn: Samples, scratch: Scratch, if_empty: str) -> tuple[list[Fit]
         except NotEnoughDataError as error:
             skipped[sample.name] = str(error)
     if fits:
-        return fits, skipped
+        return [replace(fit, evidence=replace(fit.evidence, groups=len(fits))) for fit in fits], skipped
     reasons = [f"Too little to fit in {name}. {reason}" for name, reason in skipped.items()] or [if_empty]
     raise NotEnoughDataError(_main_lack(drawn) or reasons[0])
 
@@ -169,9 +177,10 @@ def _left_out(games: Games, drawn: Samples, used: int) -> dict[str, int]:
     in_window = len(games.with_selection(games.selection.without_players()))
     outcomes = drawn.memberships.total
     rematch = "" if drawn.samples[0].settings.rematches else ", a rematch"
+    no_outcome = f"no selected player with enough games{rematch}, or played alongside another game"
     return {
         "no full date or no named player": in_window - drawn.games,
         **drawn.left_out,
-        f"no focal player{rematch}, or played alongside another game": drawn.games - drawn.left_out.total() - outcomes,
+        no_outcome: drawn.games - drawn.left_out.total() - outcomes,
         "in a pool or cohort too small to fit": outcomes - used,
     }
