@@ -4,8 +4,8 @@ The comparison uses the `main` reference under CHESSDASK_TEST_DATA if there is o
 """
 
 import os
-import resource
 import time
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,13 +15,14 @@ import pandas as pd
 
 import chessdask as cd
 from benchmarks.harness import Bench
+from benchmarks.peak_memory import peak_megabytes
 from tests.winner_loser.simulated import cohort
 
 _PLAYERS_A_FILE, _GAMES_A_PLAYER = 500, 1000
 
 
 def run(bench: Bench) -> None:
-    _from_parquet(bench)  # first, so that the peak memory is its own
+    _from_parquet(bench)
     _against_nutpie(bench)
 
 
@@ -36,13 +37,17 @@ def _from_parquet(bench: Bench) -> None:
             frame.assign(player=frame.player + first).to_parquet(path)
     cd.fit_winner_loser(cohort([200] * 10, bench.seed)[0])  # loads the kernels
     results = []
-    timing = bench.time(lambda: results.append(cd.fit_winner_loser(dd.read_parquet(folder))), repeat=1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20
+    timing = bench.time(lambda: results.append(_fit_parquet(folder)), repeat=1)
+    peak = peak_megabytes(partial(_fit_parquet, folder))
     bench.record(
         f"winner/loser fit, {players:,} players and {players * _GAMES_A_PLAYER:,} simulated games from Parquet",
         f"{timing.cpu:.1f} CPU s",
-        f"{results[0].summary['effective_draws']:,} effective draws; process peak {peak:.2f} GiB with one worker",
+        f"{results[0]:,} effective draws; one worker's peak memory is {peak:,.0f} MB",
     )
+
+
+def _fit_parquet(folder: Path) -> int:
+    return cd.fit_winner_loser(dd.read_parquet(folder)).summary["effective_draws"]
 
 
 def _against_nutpie(bench: Bench) -> None:
