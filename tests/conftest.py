@@ -16,6 +16,20 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def mentor_dataset(shared, tmp_path_factory):
+    """The folder of the PGN Mentor games. Do not change it."""
+    folder = tmp_path_factory.mktemp("mentor")
+    cd.ingest(shared / "data/otb/pgnmentor*.pgn.zst", folder)
+    return folder
+
+
+@pytest.fixture
+def mentor(mentor_dataset):
+    """`mentor_dataset`, newly opened so that nothing is cached in it."""
+    return cd.open_games(mentor_dataset)
+
+
+@pytest.fixture(scope="session")
 def small_dataset(tmp_path_factory):
     """The folder of 20,000 synthetic games by 100 players, with the default planted effects. Do not change it."""
     folder = tmp_path_factory.mktemp("small_dataset")

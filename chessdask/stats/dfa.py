@@ -15,6 +15,8 @@ from chessdask.stats.lanes import WIDTH
 SMALLEST_SCALE = 10
 FEWEST_WINDOWS = 10
 SHORTEST_SERIES = 200  # which has four default scales
+LONG_RANGE = 1000  # the scale that parts H at short range from H at long range
+_FEWEST_LONG_SCALES = 8  # windows are few out there, so a slope needs most of a decade
 _SCALES_A_DECADE = 10
 _ROUNDING = 1e-14  # the F that rounding alone can give a constant series, for each unit of its value and of scale
 _VALUES_A_SLICE = 2**17  # stays in the processor's cache, yet is enough work to hide a call from Python
@@ -53,6 +55,11 @@ class Fluctuations:
     def fitted_range(self) -> tuple[int, int]:
         """The smallest and the largest scale."""
         return int(self.scales[0]), int(self.scales[-1])
+
+    @property
+    def reaches_long_range(self) -> bool:
+        """Whether there are enough scales from 1,000 up to give a slope of their own."""
+        return np.count_nonzero(self.scales >= LONG_RANGE) >= _FEWEST_LONG_SCALES
 
     @property
     def local_slopes(self) -> np.ndarray:

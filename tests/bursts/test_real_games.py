@@ -18,10 +18,9 @@ def test_all_real_accounts_match_pandas(shared, tmp_path):
 
 
 @pytest.mark.slow
-def test_tournament_games_match_pandas_and_the_reference_figures(shared, tmp_path):
-    games = cd.ingest(sorted(shared.glob("data/otb/pgnmentor*.pgn.zst")), tmp_path)
-    result = cd.bursts(games)
-    assert_naive(games, result)
+def test_tournament_games_match_pandas_and_the_reference_figures(mentor):
+    result = cd.bursts(mentor)
+    assert_naive(mentor, result)
     top, busiest = result.summary["top_line"], result.summary["busiest_player"]
     assert top["moves"] == "d4 Nf6 c4 e6"
     np.testing.assert_allclose([top["burstiness"], top["beta"]], [0.01, 0.95], atol=0.02)

@@ -23,7 +23,7 @@ def opened(result):
 
 
 def test_measures_equal_their_definitions():
-    lines = cd.cattuto(30_000, p=0.02, tau_c=30, n0=20)
+    lines = cd.cattuto(60_000, p=0.02, tau_c=30, n0=20)
     counts, labels, measures = np.bincount(lines), coordinates(len(lines)), measure(lines, seed=0)
     gaps = np.diff(np.flatnonzero(lines == counts.argmax()))
     expected = {

@@ -134,7 +134,7 @@ def test_the_command_saves_a_report(games, tmp_path):
     run = command(games.location, "-o", tmp_path, "--window", 5000, "--replicates", 4, "--json")
     assert json.loads(run.stdout)["window"]["games"] == 5000
     figures = {path.stem for path in (tmp_path / "figures").iterdir()}
-    assert figures == {"likelihood", "popularity", "hurst_par", "hurst_gar", "hurst_uar", "gaps"}
+    assert figures == {"likelihood", "popularity", "gaps"}
     assert xr.open_zarr(tmp_path / "arrays.zarr").model.values.tolist() == ["cattuto", "yule_simon"]
 
 
@@ -156,8 +156,8 @@ def test_the_command_names_bad_input(tmp_path, arguments, message):
 
 
 @pytest.mark.slow
-def test_leading_players_games_match_an_independent_measurement(shared, tmp_path):
-    summary = cd.growth(cd.ingest(sorted(shared.glob("data/otb/pgnmentor*.pgn.zst")), tmp_path)).summary
+def test_leading_players_games_match_an_independent_measurement(mentor):
+    summary = cd.growth(mentor).summary
     expected = {"hurst_par": 0.63, "hurst_gar": 0.56, "hurst_uar": 0.55, "beta": 0.95, "burstiness": 0.01}
     assert {name: summary["observed"][name] for name in expected} == pytest.approx(expected, abs=0.03)
     assert summary["nulls"]["shuffled"]["tau_c"] is None

@@ -178,6 +178,11 @@ def test_impossible_parameters_are_named(games, options):
         cd.memory(games, **options)
 
 
+def test_one_stray_game_that_windows_miss_gives_no_h(tmp_path):
+    with pytest.raises(cd.NotEnoughDataError, match="Nearly every game"):
+        cd.memory(make_dataset(tmp_path, moves=["e4 e5 Nf3 Nc6"] * 1499 + ["d4 d5 c4 e6"]))
+
+
 def test_the_command_writes_a_report(tmp_path):
     dataset(tmp_path / "games", turnover(1000, seed=0))
     arguments = ["memory", str(tmp_path / "games"), "-o", str(tmp_path / "out"), "--depth", "2", "--json"]

@@ -5,11 +5,6 @@ import chessdask as cd
 pytestmark = pytest.mark.slow
 
 
-@pytest.fixture(scope="module")
-def mentor(shared, tmp_path_factory):
-    return cd.ingest(sorted(shared.glob("data/otb/pgnmentor*.pgn.zst")), tmp_path_factory.mktemp("mentor"))
-
-
 def test_h_of_leading_players_games_matches_an_independent_measurement(mentor):
     summary = cd.memory(mentor).summary
     assert summary["hurst"] == pytest.approx({"par": 0.63, "gar": 0.56, "uar": 0.55}, abs=0.03)

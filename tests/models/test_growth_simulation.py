@@ -1,11 +1,22 @@
 import math
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
 
 import chessdask as cd
-from chessdask.models.growth.simulation import draw_lags
+from chessdask.hashing import combine
+from chessdask.models.growth.simulation import _draw_lag, _envelope, _stream_key
+
+
+@numba.njit
+def draw_lags(count, past, tau_c, key):
+    _, log_range = _envelope(past, tau_c)
+    lags = np.empty(count, np.int64)
+    for draw in range(count):
+        lags[draw] = _draw_lag(combine(key, draw), past, tau_c, log_range)
+    return lags
 
 
 def lag_chances(past, tau_c):
@@ -16,7 +27,7 @@ def lag_chances(past, tau_c):
 @pytest.mark.parametrize("tau_c", [0, 0.3, 96, 1e12])
 @pytest.mark.parametrize("past", [2, 7, 1000])
 def test_lags_follow_the_exact_weights(past, tau_c):
-    lags = draw_lags(400_000, past, tau_c, seed=past)
+    lags = draw_lags(400_000, past, float(tau_c), _stream_key(past))
     assert (lags.min(), lags.max()) == (1, past)
     assert stats.chisquare(np.bincount(lags)[1:], len(lags) * lag_chances(past, tau_c)).pvalue > 1e-3
 

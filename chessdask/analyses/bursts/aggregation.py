@@ -25,7 +25,6 @@ from chessdask.stats.gaps import MIN_EVENTS, Gaps
 from chessdask.stats.tally import Tally
 from chessdask.store.line_counts import TopLine
 from chessdask.store.ordinal import LinePiece, OrderedLines
-from chessdask.store.time_order import planned_piece_rows
 
 _USUAL_STEPS = 30  # at most; this gives the paper's 50,000 games a step for its 1.4 million
 _MOST_STEPS = 1000
@@ -87,8 +86,7 @@ def choose_step(step: int | None, games: int, events: int) -> int:
 
 def aggregate(lines: OrderedLines, top: TopLine, step: int, paper: bool, scratch: Scratch) -> pd.DataFrame:
     """A row for each step of each curve: `order` ("players" or "time"), `clock`, `games`, `players` and the gaps."""
-    bucket_count = math.ceil(lines.games / planned_piece_rows(lines.games))
-    totals, players = count_keys(_seats, lines.pieces, bucket_count, scratch, "players' games")
+    totals, players = count_keys(_seats, lines.pieces, len(lines.pieces), scratch, "players' games")
     measure = partial(_stages_of_piece, plan=_Plan(top.line, step, players.histogram))
     stages = fold(measure, zip(lines.pieces, totals, strict=True), _join, "Growing the database")
     # A step may bring no game, as when one player fills several, or all its players' opponents are in already.

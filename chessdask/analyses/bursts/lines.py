@@ -32,7 +32,6 @@ from chessdask.stats.weibull import Weibull, fit_weibull, fit_weibulls
 from chessdask.store.line_counts import CountedPiece, LineCounts
 from chessdask.store.line_ids import line_id
 from chessdask.store.ordinal import LinePiece
-from chessdask.store.time_order import planned_piece_rows
 
 
 @dataclass(frozen=True)
@@ -63,8 +62,7 @@ def tabulate_lines(counts: LineCounts, paper: bool, scratch: Scratch) -> Written
 
     Each piece of ordinal time sums up its own part of each line, so even the top line costs its bucket little.
     """
-    games = counts.lines.games
-    bucket_count = math.ceil(games / planned_piece_rows(games))
+    games, bucket_count = counts.lines.games, len(counts.pieces)
     route = partial(_parts_of_lines, bucket_count=bucket_count)
     buckets = regroup(route, counts.pieces, bucket_count, scratch, "Timing all lines")
     describe = partial(_join_parts, games=games, p=counts.distinct / games, paper=paper)

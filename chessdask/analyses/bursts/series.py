@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.bursts.histories import Histories
 from chessdask.analyses.bursts.large_tables import line_texts
 from chessdask.analyses.timelines import Extras, TimelineBucket, Timelines, player_timelines
@@ -26,6 +27,7 @@ def player_series(games: Games, player: str | int, depth: int = 4, seed: int = 0
 
     Games of one day are in order of rounds here but at random in the database, so sort by `ordinal` for its series.
     """
+    check_games_and_seed(games, seed)
     check_depth(depth)
     ids = games.player_ids([player]) if isinstance(player, str) else np.array([int(player) % 2**64], np.uint64)
     series = series_of(player_timelines(games, seed, depth, Extras.NAMES), ids)

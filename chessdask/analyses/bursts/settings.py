@@ -1,9 +1,10 @@
 """The choices that a user can make, checked before any work starts."""
 
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 from chessdask.errors import ChessdaskError
+from chessdask.parameters import check_whole
 from chessdask.store.line_ids import check_depth
 
 
@@ -20,9 +21,9 @@ class Settings:
 
     def __post_init__(self) -> None:
         check_depth(self.depth)
-        _check_count("min_games", self.min_games)
+        check_whole("min_games", self.min_games, 1)
         if self.step is not None:
-            _check_count("step", self.step)
+            check_whole("step", self.step, 1)
         if not isinstance(self.fdr, Real) or not 0.0 < float(self.fdr) < 1.0:
             raise ChessdaskError(f"The false discovery rate must lie between 0 and 1, like 0.05, not {self.fdr!r}.")
 
@@ -30,8 +31,3 @@ class Settings:
     def clock(self) -> str:
         """The clock on which players are ranked. On the database's, breaks from playing mask the choice of line."""
         return "database" if self.paper else "own"
-
-
-def _check_count(name: str, value: object) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ChessdaskError(f"{name} must be a whole number of games, 1 or more, not {value!r}.")

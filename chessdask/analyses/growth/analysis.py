@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Integral
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.growth import fit_chapters, model_chapters
 from chessdask.analyses.growth.chapters import Chapter
 from chessdask.analyses.growth.comparison import Comparison
@@ -12,8 +12,8 @@ from chessdask.analyses.growth.ensembles import Ensembles, run_ensembles
 from chessdask.analyses.growth.settings import Given, Layout, fit_models, given_layout, match_gap, side_by_side
 from chessdask.analyses.growth.window import FEWEST_GAMES, Window, read_window
 from chessdask.engine.scratch import Scratch
-from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
+from chessdask.parameters import check_seed, check_whole
 from chessdask.report import Arrays, Result
 from chessdask.store.games import Games
 
@@ -44,11 +44,14 @@ def growth(
     Every run's measures are in `result.arrays`, a Zarr group with labelled dimensions.
     """
     given = Given.parse(p=p, tau_c=tau_c, n0=n0)
-    _check_at_least(length=(length, FEWEST_GAMES), replicates=(replicates, 2), seed=(seed, 0))
+    check_whole("length", length, FEWEST_GAMES)
+    check_whole("replicates", replicates, 2)
+    check_seed(seed)
     chapters: list[Chapter] = []
     if games is None:
         window, layout = None, given_layout(given)
     else:
+        check_games_and_seed(games, seed)
         window = read_window(games, depth, length, seed)
         layout, chapters = _fit(window, given, paper, replicates, seed)
     ensembles = Ensembles(*layout, window.variety.games if window else int(length), int(replicates), int(seed))
@@ -68,12 +71,6 @@ def growth(
         games_used=ensembles.length if window else None,
         left_out=window.left_out if window else {},
     )
-
-
-def _check_at_least(**limits: tuple[int, int]) -> None:
-    for name, (value, least) in limits.items():
-        if not (isinstance(value, Integral) and value >= least):
-            raise ChessdaskError(f"{name} must be an integer of {least:,} or more; got {value}.")
 
 
 def _fit(window: Window, given: Given, paper: bool, replicates: int, seed: int) -> tuple[Layout, list[Chapter]]:

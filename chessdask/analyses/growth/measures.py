@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.stats.assignments import RULES, Assignments
-from chessdask.stats.dfa import FEWEST_WINDOWS, default_lengths
+from chessdask.stats.dfa import LONG_RANGE, default_lengths
 from chessdask.stats.gaps import MIN_EVENTS, Gaps, poisson_time
 from chessdask.stats.power_law import fit_binned, log_binned
 from chessdask.stats.tally import Tally
 from chessdask.stats.weibull import cumulative_hazard, fit_weibull
 
 ASSIGNMENTS = 3  # of each random rule; with PAR they fill one pass of DFA
-LONG_SCALE = 1000
 _GAPS_A_DECADE = 6
 
 QUANTITIES = {
@@ -88,14 +87,14 @@ def top_line_gaps(lines: np.ndarray, counts: np.ndarray) -> Gaps:
 
 
 def _hurst(lines: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
-    """H by rule and length; and PAR's H at long range, if the scales reach twice as far as that."""
+    """H by rule and length; and PAR's H at long range, if the scales reach far enough."""
     rules = Assignments(ASSIGNMENTS, seed)
     by_length = rules.measure(lines).fluctuations_by_length()
     by_series = np.array([fluctuations.hurst for fluctuations in by_length])
     by_rule = np.array([by_series[:, rules.columns(rule)].mean(axis=1) for rule in RULES])
-    if len(lines) < 2 * LONG_SCALE * FEWEST_WINDOWS:
+    if not by_length[-1].reaches_long_range:
         return by_rule, math.nan
-    return by_rule, by_length[-1].between(LONG_SCALE).hurst[rules.columns("par")].item()
+    return by_rule, by_length[-1].between(LONG_RANGE).hurst[rules.columns("par")].item()
 
 
 def _gap_statistics(gaps: Gaps, games: int, p: float) -> dict[str, float]:

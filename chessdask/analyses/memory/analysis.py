@@ -1,7 +1,8 @@
 """The memory analysis from end to end."""
 
-from numbers import Integral
+import math
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.line_blocks import line_blocks
 from chessdask.analyses.memory.depths import hurst_by_depth
 from chessdask.analyses.memory.heaps import heaps
@@ -11,7 +12,8 @@ from chessdask.analyses.memory.ratings import hurst_by_rating
 from chessdask.analyses.memory.sections import sections
 from chessdask.analyses.memory.series import chance_error, measure, store_series
 from chessdask.analyses.nulls import NULLS, null_blocks
-from chessdask.errors import ChessdaskError, NotEnoughDataError
+from chessdask.errors import NotEnoughDataError
+from chessdask.parameters import check_whole
 from chessdask.report import Result
 from chessdask.report.values import counted
 from chessdask.stats.assignments import Assignments
@@ -34,23 +36,26 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
     `fluctuation`, `hurst_by_length`, `hurst_by_depth`, `hurst_by_rating` and `heaps`, and `arrays` holds the series.
     Raises NotEnoughDataError for fewer than 500 fully dated games, or if all of them follow one line.
     """
+    check_games_and_seed(games, seed)
     check_order(order)
-    if not isinstance(assignments, Integral) or not 2 <= assignments <= MOST_ASSIGNMENTS:
-        raise ChessdaskError(f"The number of assignments must be from 2 to {MOST_ASSIGNMENTS}, not {assignments!r}.")
+    check_whole("assignments", assignments, 2, MOST_ASSIGNMENTS)
     counts = count_lines(games, depth, seed)
     _check_enough(counts)
 
     rules, played = Assignments(assignments, seed), line_blocks(games, depth, seed)
-    sequences = {"games": played} | {null: null_blocks(games, null, depth, seed) for null in NULLS}
+    as_played = measure(played, rules, "as played")
+    if math.isnan(rules.hurst(as_played.fluctuations(order))["uar"].mean):
+        raise NotEnoughDataError("Nearly every game is on one line, so the series has no H. Try a greater depth.")
+    nulls = {null: null_blocks(games, null, depth, seed) for null in NULLS}
     measured = Measurements(
         depth=depth,
         order=order,
         rules=rules,
-        sequences={name: measure(blocks, rules, NULLS.get(name, "as played")) for name, blocks in sequences.items()},
+        sequences={"games": as_played} | {null: measure(blocks, rules, NULLS[null]) for null, blocks in nulls.items()},
         chance_error=chance_error(played, order, seed),
         own_memory=find_own_memory(games, depth, order, seed),
         by_depth=hurst_by_depth(games, depth, order, seed, FEWEST_GAMES),
-        by_rating=hurst_by_rating(played, sequences["within_player"], rules, order),
+        by_rating=hurst_by_rating(played, nulls["within_player"], rules, order),
         heaps=heaps(played, counts.histogram),
     )
     return Result(

@@ -10,10 +10,7 @@ from chessdask.analyses.memory.heaps import Heaps
 from chessdask.analyses.memory.own_memory import OwnMemory
 from chessdask.analyses.nulls import NULLS
 from chessdask.stats.assignments import RULES, Assignments
-from chessdask.stats.dfa import Fluctuations, Windows
-
-LONG_RANGE = 1000  # the scale that parts H at short range from H at long range
-_FEWEST_SCALES = 8  # for a slope at long range, where windows are few
+from chessdask.stats.dfa import LONG_RANGE, Fluctuations, Windows
 
 
 @dataclass(frozen=True)
@@ -41,7 +38,7 @@ class Measurements:
         for name, windows in self.sequences.items():
             whole = windows.fluctuations(self.order)
             variants = {f"hurst_order_{order}": windows.fluctuations(order) for order in (1, 2)}
-            if (whole.scales >= LONG_RANGE).sum() >= _FEWEST_SCALES:
+            if whole.reaches_long_range:
                 variants |= {"hurst_short": whole.between(largest=LONG_RANGE), "hurst_long": whole.between(LONG_RANGE)}
             for rule, (hurst, sd) in self.rules.hurst(whole).items():
                 others = {column: self.rules.hurst(variant)[rule].mean for column, variant in variants.items()}

@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.tree.census import take_census
 from chessdask.analyses.tree.line_table import write_lines
 from chessdask.analyses.tree.ranges import game_ranges
@@ -29,6 +30,7 @@ def tree(games: Games, max_depth: int = 40, *, seed: int = 0) -> Result:
     distributions), `top_lines`, and `lines`: every line played at least twice, as a Dask frame. That last one is
     written when it is first opened or saved. Nothing here is random, so `seed` is only recorded.
     """
+    check_games_and_seed(games, seed)
     check_depth(max_depth)
     scratch = games.scratch()
     ranges = game_ranges(games, max_depth + 1, scratch)

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, fields
-from numbers import Integral
+from numbers import Real
 from typing import Any
 
 from chessdask.errors import ChessdaskError
 from chessdask.models.winner_loser.posterior import DEFAULT_DRAWS, FEWEST_DRAWS
+from chessdask.parameters import check_whole
 
 CHECKS = ("predictive", "history", "permutation", "simulation")
 COMPARED_WINDOWS = (1, 5, 10)
@@ -15,6 +16,7 @@ COMPARED_WINDOWS = (1, 5, 10)
 _SESSION_GAP = 600.0
 _PAPER_SESSION_GAP = 300.0
 _CHECK_OPTIONS = {"permutations": "permutation", "simulat": "simulation"}  # by the start of their names
+_GRID = ("simulated_effects", "simulated_games")
 _SMALLEST = {
     "history": 1,
     "min_games": 1,
@@ -52,21 +54,22 @@ class Settings:
         names = [field.name for field in fields(cls)]
         if unknown := options.keys() - names:
             raise ChessdaskError(f"There is no option {unknown.pop()!r}. The options are {', '.join(names)}.")
-        asked = {checks} if isinstance(checks, str) else set(checks)
+        asked = {checks} if isinstance(checks, str) else set(checks or ())
         if unknown := asked - {*CHECKS, "all"}:
             raise ChessdaskError(f"There is no check {unknown.pop()!r}. The checks are {', '.join(CHECKS)} and all.")
         given = {name: value for name, value in options.items() if value is not None}
+        given |= {name: (given[name],) for name in _GRID if isinstance(given.get(name), Real)}
         given.setdefault("session_gap", _PAPER_SESSION_GAP if given.get("paper") else _SESSION_GAP)
         return cls(checks=tuple(check for check in CHECKS if asked & {check, "all"}), **given)
 
     def __post_init__(self) -> None:
         for name, smallest in _SMALLEST.items():
-            _require_whole(name, getattr(self, name), smallest)
+            check_whole(name, getattr(self, name), smallest)
         for games in self.simulated_games:
-            _require_whole("simulated_games", games, 10)
+            check_whole("simulated_games", games, 10)
         for name in ("session_gap", "max_drift"):
-            if not 0 < getattr(self, name) < math.inf:
-                raise ChessdaskError(f"{name} must be a positive number, not {getattr(self, name)!r}.")
+            if not (isinstance(value := getattr(self, name), Real) and 0 < float(value) < math.inf):
+                raise ChessdaskError(f"{name} must be a positive number, not {value!r}.")
         if not len(self.simulated_games) or not len(self.simulated_effects):
             raise ChessdaskError("The simulation needs at least one effect and one number of games.")
         if not all(abs(effect) <= 5 for effect in self.simulated_effects):
@@ -81,8 +84,3 @@ class Settings:
     def windows(self) -> list[int]:
         """Every history length that will be fitted."""
         return sorted({self.history, *(COMPARED_WINDOWS if "history" in self.checks else ())})
-
-
-def _require_whole(name: str, value: Any, smallest: int) -> None:
-    if not isinstance(value, Integral) or int(value) < smallest:
-        raise ChessdaskError(f"{name} must be a whole number of at least {smallest}, not {value!r}.")

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral, Real
+from numbers import Real
 
 import numpy as np
 
 from chessdask.errors import ChessdaskError
 from chessdask.hashing import combine
 from chessdask.jit import hot_step, kernel
+from chessdask.parameters import check_whole
 
 Seed = int | Sequence[int]
 
@@ -49,12 +50,10 @@ class GrowthModel:
             raise ChessdaskError(
                 f"tau_c must be from 0 to {MAX_FINITE_TAU_C:g}, or inf for no memory; got {self.tau_c}"
             )
-        if not (isinstance(self.n0, Integral) and self.n0 >= 1):
-            raise ChessdaskError(f"n0, the number of starting lines, must be an integer of 1 or more; got {self.n0}")
+        check_whole("n0, the number of starting lines,", self.n0, 1)
 
     def check_length(self, n: int) -> None:
-        if not (isinstance(n, Integral) and self.n0 <= n <= MAX_LENGTH):
-            raise ChessdaskError(f"the length must be an integer from n0 = {self.n0} to {MAX_LENGTH:,}; got {n}")
+        check_whole(f"With n0 = {self.n0}, the length", n, self.n0, MAX_LENGTH)
 
     def simulate(self, n: int, seed: Seed) -> np.ndarray:
         self.check_length(n)
@@ -70,11 +69,6 @@ def run_seed(model: GrowthModel, seed: int, replicate: int, pilot: bool = False)
     """
     setting = np.array([model.p, model.tau_c, model.n0], "<f8").view("<u4").tolist()
     return (*setting, int(pilot), replicate, seed)
-
-
-def draw_lags(count: int, past: int, tau_c: float, seed: Seed = 0) -> np.ndarray:
-    """`count` independent lags in 1..past, as the simulator draws them."""
-    return _draw_lags(count, past, float(tau_c), _stream_key(seed))
 
 
 def _stream_key(seed: Seed) -> np.uint64:
@@ -99,15 +93,6 @@ def _grow(ids: np.ndarray, p: float, tau_c: float, n0: int, key: np.uint64) -> N
             if past > horizon:
                 horizon, log_range = _envelope(past, tau_c)
             ids[past] = ids[past - _draw_lag(step_key, past, tau_c, log_range)]
-
-
-@kernel
-def _draw_lags(count: int, past: int, tau_c: float, key: np.uint64) -> np.ndarray:
-    _, log_range = _envelope(past, tau_c)
-    lags = np.empty(count, np.int64)
-    for draw in range(count):
-        lags[draw] = _draw_lag(combine(key, draw), past, tau_c, log_range)
-    return lags
 
 
 @hot_step

@@ -3,12 +3,12 @@
 import math
 import zlib
 from dataclasses import dataclass
-from numbers import Integral
 
 import numpy as np
 
 from chessdask.errors import ChessdaskError
 from chessdask.hashing import salted
+from chessdask.parameters import check_seed, check_whole
 
 BATCH_GAMES = 200_000
 MIN_PLAYERS = 20
@@ -53,9 +53,9 @@ class Plan:
     effects: Effects
 
     def __post_init__(self) -> None:
-        for name, least in (("games", 1), ("players", MIN_PLAYERS), ("seed", 0)):
-            if not isinstance(value := getattr(self, name), Integral) or value < least:
-                raise ChessdaskError(f"{name} must be a whole number, at least {least}; got {value}.")
+        check_whole("games", self.games, 1)
+        check_whole("players", self.players, MIN_PLAYERS)
+        check_seed(self.seed)
         if self.players > max(2 * self.games, default_players(self.games)):
             raise ChessdaskError(f"{self.games:,} games cannot seat {self.players:,} players.")
 

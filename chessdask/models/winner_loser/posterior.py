@@ -5,16 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.special import k0
 
-from chessdask.errors import ChessdaskError, NotEnoughDataError
+from chessdask.errors import NotEnoughDataError
 from chessdask.models.winner_loser.audit import TOLERATED_ERROR, audit, log_errors
 from chessdask.models.winner_loser.grid import Grid
 from chessdask.models.winner_loser.importance import effective_size, normalised, pareto_k, resample
 from chessdask.models.winner_loser.model import Blocks, Model, Point, Posterior
 from chessdask.models.winner_loser.search import Located, locate
 from chessdask.models.winner_loser.surrogate import WORKING_PRIOR_SD, Surrogate
+from chessdask.parameters import check_seed, check_whole
 
 DEFAULT_DRAWS = 2000
-FEWEST_DRAWS = 200
+FEWEST_DRAWS = 200  # with fewer, the fit cannot be checked
 _PROPOSALS_PER_DRAW = 2  # so that resampling seldom has to repeat one
 # Proposals per draw, and their temperature, for each attempt at weighting all of them by the exact likelihood. Where
 # the surrogate is poor, the posterior's tails are usually heavier than its own.
@@ -33,9 +34,9 @@ def fit(
     How players are split into blocks changes the result only by rounding. Raises NotEnoughDataError if the games are
     too few or the draws cannot be trusted.
     """
-    if draws < FEWEST_DRAWS:
-        raise ChessdaskError(f"draws must be at least {FEWEST_DRAWS}, so that the fit can be checked; got {draws}.")
-    rng = np.random.default_rng(seed % 2**64)
+    check_whole("draws", draws, FEWEST_DRAWS)
+    check_seed(seed)
+    rng = np.random.default_rng(seed)
     located = locate(blocks, model, start)
     for proposals, weights, error in _weighted_samples(blocks, located, draws, rng):
         chosen, shape = resample(weights, draws, rng), pareto_k(weights)
