@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 
 import numba
 import numpy as np
@@ -8,7 +9,7 @@ from scipy.special import expit
 
 from chessdask.models.glicko import POINTS_PER_LOGIT, after_game
 from chessdask.models.streaks.contrast import LagSums
-from chessdask.models.streaks.history import Careers, RatedCareers, changes, form, places
+from chessdask.models.streaks.history import Careers, Past, RatedCareers, changes, form, places
 from chessdask.models.streaks.nulls import Null, Slope, null_band, replay_nulls
 from chessdask.models.streaks.rating_paths import rating_paths
 from chessdask.models.streaks.simulation import simulate_cohort
@@ -59,6 +60,29 @@ def test_replays_of_the_papers_covariate_show_its_leak():
     leaked = -(1 / np.arange(2, 101)).mean() / (covariate**2).mean()
     assert null.history.value == pytest.approx(leaked, abs=0.015)
     assert leaked < -0.15
+
+
+def test_short_careers_keep_the_whole_bias_when_history_is_centred_on_other_pools():
+    games = careers_of(2 * np.random.default_rng(7).integers(2, size=200_000), players=10_000, k_factor=11)
+    here, elsewhere = Past.of(games.careers), 10_000  # games, at an even score
+    widely_centred = replace(games, past=Past(here.games + elsewhere, here.score + elsewhere))
+    (alone,), (among_others,) = (
+        replay_nulls(each, np.zeros(1), 0, window=1, paper=False, seed=0) for each in (games, widely_centred)
+    )
+    assert among_others.history.value == pytest.approx(-11 / POINTS_PER_LOGIT, abs=0.006)
+    assert abs(alone.history.value) < 0.01
+
+
+def test_the_papers_leak_is_that_of_the_careers_that_it_follows():
+    games = careers_of(2 * np.random.default_rng(2).integers(2, size=200_000), players=200)
+    in_hundreds = places(np.arange(200_000) % 100 == 0)  # as if each player had ten time controls
+    split = replace(games, past=Past.of(games.careers._replace(earlier=in_hundreds)))
+    split = replace(split, careers=games.careers._replace(in_a_row=in_hundreds))
+    (null,), (short,) = (
+        replay_nulls(each, np.zeros(1), 1, window=1, paper=True, seed=0)
+        for each in (split, careers_of(games.careers.score, players=2000))
+    )
+    assert null.history.value == pytest.approx(short.history.value, rel=0.1)
 
 
 def test_the_band_ends_at_the_drift_that_real_form_allows():

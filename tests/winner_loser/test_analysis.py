@@ -74,6 +74,13 @@ def test_a_verdict_needs_both_tests(low, contrast, error, direction):
     assert Evidence(effect, [], NullBand(-0.03, 0.07, 10), Contrast(contrast, error, 0.1, 1000)).direction == direction
 
 
+def test_a_verdict_allows_for_the_number_of_groups(planted):
+    borderline = Effect(0.1, 0.01, 0.08, 0.12), [], NullBand(-0.03, 0.07, 10), Contrast(0.1, 0.04, 0.0, 1000)
+    assert [Evidence(*borderline, groups).direction for groups in (1, 3, 4)] == [1, 1, 0]
+    summary = cd.winner_loser(planted, cohorts=["-1799", "1800-"]).summary
+    assert [fit["groups_tested"] for fit in summary["fits"]] == [2, 2]
+
+
 def test_every_game_is_accounted_for(result, planted):
     assert result.games_used + sum(result.left_out.values()) == len(planted)
     assert result.left_out == {"draw": (PLANTED.play().score == 0.5).sum()}

@@ -40,6 +40,15 @@ def test_no_effect_with_ratings_updating_and_skill_drifting(tmp_path, drift, pai
     assert abs(summary["lag_contrast"]) < 0.011
 
 
+def test_the_band_holds_a_true_null_in_every_pool_of_players_who_mix_speeds(tmp_path):
+    summary = cd.winner_loser(cd.synthetic_games(tmp_path, 800_000, seed=11, winner_effect=0)).summary
+    for fit in summary["fits"]:
+        # Against random opponents, a win adds 5.3 points that a loss would have taken away, and all of it is error.
+        assert fit["null_band"][0] == pytest.approx(-10.6 / 173.7, rel=0.1)
+        assert fit["effect"] == pytest.approx(fit["null_band"][0], abs=3 * fit["effect_sd"])
+        assert not fit["effect_found"]
+
+
 @pytest.mark.parametrize(("players", "rematch_share"), [(4600, 0), (9200, 0.5)])
 def test_a_planted_effect_is_recovered(tmp_path, players, rematch_share):
     arena = Arena(players=players, rounds=1000, effect=0.1, rematch_share=rematch_share, seed=3)

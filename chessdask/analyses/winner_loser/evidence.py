@@ -38,6 +38,7 @@ class Evidence:
     nulls: list[Null]
     band: NullBand
     contrast: Contrast
+    groups: int = 1  # how many pools and cohorts are tested together
 
     @property
     def band_direction(self) -> int:
@@ -45,7 +46,7 @@ class Evidence:
 
     @property
     def direction(self) -> int:
-        return self.band_direction if self.band_direction == self.contrast.direction else 0
+        return self.band_direction if self.band_direction == self.contrast.direction(self.groups) else 0
 
     @property
     def verdict(self) -> str:

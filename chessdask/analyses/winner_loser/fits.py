@@ -50,6 +50,7 @@ class Fit:
             "lag_contrast_se": evidence.contrast.error,
             "lag_2_slope": evidence.contrast.older_slope,
             "lag_contrast_games": evidence.contrast.games,
+            "groups_tested": evidence.groups,
             "effect_found": evidence.direction != 0,
             "verdict": evidence.verdict,
         }

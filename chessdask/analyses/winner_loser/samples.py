@@ -17,7 +17,7 @@ from chessdask.engine.scratch import Scratch
 from chessdask.engine.sorted_buckets import SavedArrays
 from chessdask.engine.tasks import run
 from chessdask.errors import NotEnoughDataError
-from chessdask.models.streaks.history import WIN, Careers, RatedCareers, changes, places
+from chessdask.models.streaks.history import WIN, Careers, Past, RatedCareers, changes, places
 from chessdask.models.winner_loser.model import Blocks, Model, PlayerGames
 
 BUSIEST = 20  # the players who are shown by name, and on whom the checks run
@@ -157,10 +157,11 @@ def covariate(coefficient: str, window: int, sides: Rows) -> np.ndarray:
 
 
 def as_careers(sides: Rows) -> RatedCareers:
-    """A sample's sides as if they were all that its players had played."""
+    """A sample's sides as careers of their own, beside the `past` that the fit saw."""
     earlier = places(changes(sides["player"]))
     careers = Careers(sides["score"], earlier, np.minimum(sides["in_a_row"], earlier))
-    return RatedCareers(careers, *(sides[name] for name in ("player", "white", "rating", "rating_diff", "fresh")))
+    known = (sides[name] for name in ("player", "white", "rating", "rating_diff", "fresh"))
+    return RatedCareers(careers, *known, past=Past(sides["past_games"], sides["past_score"]))
 
 
 def _last_games(count: int, job: tuple[SavedArrays, list[int]]) -> list[tuple[int, Rows]]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from chessdask.analyses.timelines import pool_code
 from chessdask.analyses.winner_loser.settings import Settings
-from chessdask.models.streaks.history import DRAW, Careers, changes, history, places
+from chessdask.models.streaks.history import DRAW, Careers, Past, changes, history, places
 from chessdask.pgn.schema import EVENT_KINDS, SITES
 
 Rows = dict[str, np.ndarray]
@@ -69,7 +69,7 @@ def screen(rows: Rows, paper: bool) -> tuple[Rows, Counter[str]]:
 
 
 def covariates(rows: Rows, settings: Settings) -> Rows:
-    """`in_session`, `fresh` (see `RatedCareers`) and `history_N` for each window, for rows that `screen` kept."""
+    """`in_session`, `fresh` and `past_*` (see `RatedCareers`) and `history_N` for each window, after `screen`."""
     if not settings.paper:
         return _covariates(rows, changes(rows["player"]), _pauses(rows), settings)
     # The authors follow each time control apart, and measure pauses from one start to the next.
@@ -87,6 +87,7 @@ def _covariates(rows: Rows, starts_career: np.ndarray, pauses: np.ndarray, setti
     return {
         "in_session": in_a_row > 0,
         "fresh": (~met(1) * (2 - met(2).view(np.int8))).astype(np.int8),
+        **{f"past_{name}": values for name, values in Past.of(careers)._asdict().items()},
         **{f"history_{window}": history(careers, window, settings.paper) for window in settings.windows},
     }
 

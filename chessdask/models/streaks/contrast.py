@@ -8,11 +8,13 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from chessdask.models.streaks.history import DRAW, WIN, RatedCareers
 
 Z_95 = 1.96
 
+_FALSE_CLAIMS = 0.05  # the chance of any, over all the groups that are tested together
 _FEWEST_GAMES = 50
 # The cancelling is not exact, because a rating's error fades from one game to the next. What that can leave is a share
 # of the older result's slope, and a little more where the biases in that slope offset each other.
@@ -27,10 +29,13 @@ class Contrast(NamedTuple):
     older_slope: float
     games: int
 
-    @property
-    def direction(self) -> int:
-        """The contrast's sign if its 95% interval lies beyond what fading alone could give, and otherwise 0."""
-        clear = abs(self.value) - Z_95 * self.error > _FADING_FLOOR + _FADING_SHARE * abs(self.older_slope)
+    def direction(self, groups: int = 1) -> int:
+        """The contrast's sign if it lies clearly beyond what fading alone could give, and otherwise 0.
+
+        Clearly means by its 95% interval, widened by Bonferroni's rule for the number of `groups` that are tested.
+        """
+        reach = ndtri(1 - _FALSE_CLAIMS / (2 * groups)) * self.error
+        clear = abs(self.value) - reach > _FADING_FLOOR + _FADING_SHARE * abs(self.older_slope)
         return int(np.sign(self.value)) if clear else 0
 
 

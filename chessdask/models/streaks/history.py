@@ -26,11 +26,28 @@ class Careers(NamedTuple):
     in_a_row: np.ndarray
 
 
+class Past(NamedTuple):
+    """Before each game, how many games its player had played, and their total score in half points."""
+
+    games: np.ndarray
+    score: np.ndarray
+
+    @classmethod
+    def of(cls, careers: Careers) -> "Past":
+        totals = _totals(careers.score)[:-1]
+        return cls(careers.earlier, (totals - totals.take(np.arange(len(totals)) - careers.earlier)).astype(np.int32))
+
+    @property
+    def mean_score(self) -> np.ndarray:
+        return self.score / (WIN * np.maximum(self.games, 1))
+
+
 @dataclass(frozen=True)
 class RatedCareers:
     """Careers within one rating pool, with what is known of each game beforehand.
 
     fresh: how many of the last two games, counting back, were against other opponents; 0 marks a rematch.
+    past:  what the fitted history was centred on, which may take in other pools; None if it is just these careers.
     """
 
     careers: Careers
@@ -39,6 +56,7 @@ class RatedCareers:
     rating: np.ndarray
     rating_diff: np.ndarray
     fresh: np.ndarray
+    past: Past | None = None
 
 
 def places(starts: np.ndarray) -> np.ndarray:

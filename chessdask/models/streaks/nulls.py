@@ -14,7 +14,7 @@ import numpy as np
 from chessdask.hashing import combine, salted
 from chessdask.jit import hot_step, kernel
 from chessdask.models.glicko import POINTS_PER_LOGIT
-from chessdask.models.streaks.history import DRAW, LOSS, WIN, RatedCareers, form, history
+from chessdask.models.streaks.history import DRAW, LOSS, WIN, Careers, Past, RatedCareers, form, history
 
 _LARGEST_STEP = 40  # rating points; larger steps belong to new accounts
 _LARGEST_FIRST_ERROR = 100.0  # rating points
@@ -97,12 +97,16 @@ def replay_nulls(
 
     # Summing each game's chance in place of its outcome removes most of the noise.
     counted = (careers.score != DRAW) & (paper | (games.fresh > 0))
-    nulls = []
+    here, nulls = Past.of(careers), []
+    past = games.past or here
     for drift, score, chance, expected in zip(drifts, *replay, strict=True):
         replayed = careers._replace(score=score)
-        slope = Slope.of(history(replayed, window, paper) * counted, chance, expected)
+        values = history(replayed, window, paper)
         if paper:
-            slope += _leak(counted * (careers.in_a_row > 0) / (careers.earlier + 1), score, chance, expected)
+            slope = Slope.of(values * counted, chance, expected)
+            slope += _leak(counted * (careers.in_a_row > 0), (here, past), score, chance, expected)
+        else:
+            slope = Slope.of((values + _recentring(replayed, here, past)) * counted, chance, expected)
         nulls.append(Null(float(drift), slope, form_slope(games, form(replayed), chance, expected)))
     return nulls
 
@@ -133,9 +137,22 @@ def logistic(logit: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-logit))
 
 
-def _leak(share: np.ndarray, score: np.ndarray, chance: np.ndarray, expected: np.ndarray) -> Slope:
-    """What summing chances misses when a covariate holds `-share` of its own game's outcome."""
-    return Slope(share @ (score / WIN * (chance - expected) - chance * (1 - expected)))
+def _recentring(replayed: Careers, here: Past, past: Past) -> np.ndarray:
+    """What moves a replayed history's centre from the games `here` to the whole `past`, where the fit has it.
+
+    Games of this pool moved its rating, so a centre made of them alone would cancel much of the bias.
+    """
+    again = Past.of(replayed)
+    whole = Past(past.games, past.score - here.score + again.score)
+    return (again.mean_score - whole.mean_score) * (replayed.in_a_row > 0)
+
+
+def _leak(
+    leaking: np.ndarray, centres: tuple[Past, Past], score: np.ndarray, chance: np.ndarray, expected: np.ndarray
+) -> Slope:
+    """Take out the share of a game's outcome that the replay's centre holds, and put in that of the fit's centre."""
+    replayed, fitted = (leaking / (centre.games + 1) for centre in centres)
+    return Slope(replayed @ (score / WIN * (chance - expected)) - fitted @ (chance * (1 - expected)))
 
 
 def _k_factors(games: RatedCareers, expected: np.ndarray, first: np.ndarray) -> np.ndarray:
