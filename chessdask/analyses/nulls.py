@@ -21,6 +21,13 @@ NULLS = {
     "within_day": "each day shuffled",
     "within_player": "each White player's openings permuted",
 }
+# The legend's label and the style's role for the games and each null, the same in every figure.
+PLAYED_LOOK = ("as played", "data")
+NULL_LOOKS = {
+    "within_day": ("days shuffled", "third_null"),
+    "within_player": ("own openings permuted", "second_null"),
+    "shuffled": ("all shuffled", "null"),
+}
 _MOVED = ("line", "popularity")
 
 

@@ -1,6 +1,7 @@
 """Each effect that was planted in synthetic games, beside what its analysis found."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,7 +9,8 @@ import pandas as pd
 
 from chessdask.models.synthetic.plan import Plan
 from chessdask.models.synthetic.players import is_bursty, number_of
-from chessdask.report import Result, Section
+from chessdask.report import Answer, Result, Section
+from chessdask.report.values import counted, with_error
 
 _JUDGED = ("planted", "called", "rightly", "tested")
 
@@ -17,12 +19,29 @@ class Comparison(NamedTuple):
     name: str
     summary: dict[str, Any]  # the `planted` and `recovered` values, and whether the analysis `found` an effect
     section: Section
+    brief: str  # a sentence without symbols
 
 
 def compare(plan: Plan, parts: Sequence[Result]) -> list[Comparison]:
     """One comparison for each effect whose analyses ran."""
     ran = {part.name: part for part in parts if not part.skipped}
     return [make(plan, *map(ran.get, needs)) for make, needs in _ANALYSES_NEEDED.items() if ran.keys() >= set(needs)]
+
+
+def sections(comparisons: Sequence[Comparison]) -> list[Section]:
+    """Each comparison's section. The first speaks for them all at the top of the page."""
+    found = sum(bool(comparison.summary["found"]) for comparison in comparisons)
+    answer = Answer(
+        "Are the planted effects recovered?",
+        "Yes, all are detected."
+        if found == len(_ANALYSES_NEEDED)
+        else f"Detected: {found} of {len(_ANALYSES_NEEDED)}.",
+        " ".join(comparison.brief for comparison in comparisons),
+    )
+    first, rest = comparisons[:1], comparisons[1:]
+    return [replace(each.section, answer=answer) for each in first] + [
+        replace(each.section, headline=False) for each in rest
+    ]
 
 
 def _memory(plan: Plan, memory: Result, growth: Result) -> Comparison:
@@ -41,7 +60,9 @@ def _memory(plan: Plan, memory: Result, growth: Result) -> Comparison:
             "its interval: fresh choices and fixed repertoires lengthen τc, and players' spells shorten it."
         ],
     )
-    return Comparison("memory", {"planted": effects.tau_c, "recovered": tau_c, "found": own["found"]}, section)
+    span = "none" if tau_c is None else f"{tau_c:.0f}{interval}"
+    brief = f"A memory of {effects.tau_c:g} games reads as {span}."
+    return Comparison("memory", {"planted": effects.tau_c, "recovered": tau_c, "found": own["found"]}, section, brief)
 
 
 def _bursts(plan: Plan, bursts: Result) -> Comparison:
@@ -58,7 +79,8 @@ def _bursts(plan: Plan, bursts: Result) -> Comparison:
         ],
     )
     summary = {"planted": planted, "recovered": called, "rightly": rightly, "tested": tested, "found": rightly > 0}
-    return Comparison("bursts", summary, section)
+    brief = f"Of {planted:,} bursty players {rightly:,} are found, with {counted(called - rightly, 'false alarm')}."
+    return Comparison("bursts", summary, section, brief)
 
 
 def _judge(plan: Plan, players: pd.DataFrame) -> pd.DataFrame:
@@ -80,7 +102,8 @@ def _winner_effect(plan: Plan, winner_loser: Result) -> Comparison:
         ],
     )
     summary = {"planted": planted, "recovered": contrast, "found": fit["effect_found"]}
-    return Comparison("winner_effect", summary, section)
+    brief = f"A winner effect of {planted:.2f} in log odds reads as {with_error(contrast, fit['lag_contrast_se'])}."
+    return Comparison("winner_effect", summary, section, brief)
 
 
 def _found(is_found: bool) -> str:

@@ -41,7 +41,7 @@ def study(
     figure_formats: Sequence[str] = ("svg",),
     **options: Any,
 ) -> Result:
-    """Run every analysis. `result["tree"]` is one of them, and `result.findings` has the findings of all.
+    """Run every analysis. `result["tree"]` is one of them, and `result.findings` has the answers of all.
 
     `data` is a `Games`, a dataset, or PGN sources, which are ingested into `out`/dataset. With `out`, each analysis is
     saved as it finishes, and is reused if it is there already for the same games, settings, seed and version. One that
@@ -136,6 +136,8 @@ def _selected_games(data: Games | Place | Iterable[Place], out: Place | None, op
 
 def _is_dataset(place: Place) -> bool:
     location = Location.of(place)
+    if location.is_web and "?" in location.url:
+        return False  # a signed URL, or an export that is made on demand
     if _PLAINLY_A_SOURCE.search(location.name) and not (location.is_local and location.fs.isdir(location.path)):
         return False  # without asking a web server for a manifest inside a dump
     return any((folder / MANIFEST_NAME).exists() for folder in (location, location / DATASET_FOLDER))

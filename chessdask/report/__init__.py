@@ -31,7 +31,7 @@ from chessdask.report import style
 from chessdask.report.folder import check_out
 from chessdask.report.plots import Plot
 from chessdask.report.result import Result
-from chessdask.report.sections import Section
+from chessdask.report.sections import Answer, Section
 from chessdask.report.stored import Arrays, LargeTable
 
-__all__ = ["Arrays", "LargeTable", "Plot", "Result", "Section", "check_out", "style"]
+__all__ = ["Answer", "Arrays", "LargeTable", "Plot", "Result", "Section", "check_out", "style"]

@@ -14,7 +14,7 @@ from chessdask.report.folder import ARRAYS, FIGURES, SUMMARY, TABLES, Folder, Ou
 from chessdask.report.plots import Plot
 from chessdask.report.result import Result
 from chessdask.report.saving import STAMPS
-from chessdask.report.sections import Section
+from chessdask.report.sections import Answer, Section
 from chessdask.report.stored import Arrays, LargeTable
 
 
@@ -67,4 +67,5 @@ def _read_section(folder: Folder, saved: dict[str, Any], formats: list[str]) -> 
         plot.rendered = {suffix: folder.read(f"{FIGURES}/{plot.name}.{suffix}") for suffix in formats}
     tables = {caption: pd.DataFrame(**table) for caption, table in saved["tables"].items()}
     widget = partial(Markup, saved["widget"]) if saved["widget"] else None
-    return Section(saved["title"], saved["finding"], saved["notes"], plots, tables, saved["headline"], widget)
+    answer = Answer(**saved["answer"]) if saved["answer"] else None
+    return Section(saved["title"], saved["finding"], saved["notes"], plots, tables, saved["headline"], widget, answer)

@@ -1,7 +1,7 @@
 """A Result as HTML."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from chessdask.report.result import Result
 from chessdask.report.values import counted, jsonable, readable, readable_column
 
 _LONGEST_UNWRAPPED = 24  # characters in a table's cell
+_MOST_YEARS_BY_DAY = 20
 _FATES = {
     "stored": "stored",
     "duplicates": "dropped as duplicates",
@@ -48,9 +49,19 @@ def templates(package: str) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters.update(
-        readable=readable, image_url=_image_url, columns=_columns, facts=_facts, about_data=_about_data
+        readable=readable,
+        unbroken=_unbroken,
+        image_url=_image_url,
+        columns=_columns,
+        facts=_facts,
+        about_data=_about_data,
     )
     return environment
+
+
+def _unbroken(text: str) -> str:
+    """Keep a value on one line with its error."""
+    return text.replace(" ± ", "\N{NO-BREAK SPACE}±\N{NO-BREAK SPACE}")
 
 
 def _image_url(plot: Plot) -> str:
@@ -81,6 +92,8 @@ def _about_data(provenance: Mapping[str, Any]) -> dict[str, Any]:
                 f" A defect, such as an illegal move or an impossible date, is flagged in "
                 f"{counted(counts['flagged'], 'stored game')}; the info command says where."
             )
+    if dates := rest.pop("dates", None):
+        about["dates"] = _span(dates) + (", before the selection" if rest.get("selection") else "")
     if "selection" in rest:
         selection = dict(rest.pop("selection"))
         if "rating" in selection:
@@ -88,6 +101,12 @@ def _about_data(provenance: Mapping[str, Any]) -> dict[str, Any]:
             selection["rating"] = f"{low:g} to {high:g}"
         about["selection"] = selection or "all games"
     return about | rest
+
+
+def _span(dates: Sequence[str]) -> str:
+    """Only years for a long span, whose oldest games are often dated no better."""
+    years = [date[:4] for date in dates]
+    return " to ".join(dict.fromkeys(years if int(years[-1]) - int(years[0]) > _MOST_YEARS_BY_DAY else dates))
 
 
 def _facts(values: Mapping[str, Any]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from chessdask import __version__
 from chessdask.errors import ChessdaskError
 from chessdask.report.folder import Out
 from chessdask.report.plots import Plot
-from chessdask.report.sections import Section
+from chessdask.report.sections import Answer, Section
 from chessdask.report.stored import Arrays, Tables
 from chessdask.report.values import jsonable
 
@@ -69,10 +69,27 @@ class Result:
 
     @property
     def findings(self) -> list[str]:
-        """The main findings in plain words, those of a study's parts included."""
+        """An analysis's main findings in words. A study has its `answers` instead, which are shorter."""
+        if self.parts:
+            return list(map(str, self.answers.values()))
         own = [f"Skipped: {self.skipped}"] if self.skipped else []
-        own += [section.finding for section in self.sections if section.headline]
-        return own + [f"{part.title}: {finding}" for part in self.parts for finding in part.findings]
+        return own + [section.finding for section in self.sections if section.headline]
+
+    @property
+    def answers(self) -> dict[str, Answer]:
+        """What the page opens with, by the id of the section that holds the evidence."""
+        answers = self._own_answers(briefly=False)
+        for part in self.parts:
+            answers |= part._own_answers(briefly=any(section.answer for section in part.sections))
+        return dict(sorted(answers.items(), key=lambda item: item[1].player is None))
+
+    def _own_answers(self, briefly: bool) -> dict[str, Answer]:
+        """A headline that has no answer stands as it is, or `briefly` is left out."""
+        answers = {self.name: Answer(self.title, "Skipped.", self.skipped)} if self.skipped else {}
+        for number, section in enumerate(self.sections, 1):
+            if section.headline and (section.answer or not briefly):
+                answers[f"{self.name}-{number}"] = section.answer or Answer(section.title, "", section.finding)
+        return answers
 
     @property
     def plots(self) -> dict[str, Plot]:

@@ -66,7 +66,8 @@ def _copies(stored: Stored, name: str) -> Files:
     folder = stored.written()
     if not (files := folder.files()):
         raise ChessdaskError(f"The files of {name} are no longer in {folder}; run the analysis again.")
-    return {f"{name}/{file}": folder / file for file in files}
+    # A worker that was killed may have left a half-written file, of ours or of zarr's.
+    return {f"{name}/{file}": folder / file for file in files if not file.endswith((".draft", ".partial"))}
 
 
 def _parquet_and_csv(frame: pd.DataFrame) -> tuple[bytes, bytes]:

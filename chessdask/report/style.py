@@ -35,6 +35,7 @@ _ROLES = {
     "paper": _SERIES[3],  # a published value
     "null": _Look("#666666", "x", (0, (3, 2))),
     "second_null": _SERIES[4],
+    "third_null": _SERIES[5],
     "fit": _Look("#000000", "+", "-"),
     "guide": _Look("#999999", "|", (0, (1, 1.5))),  # zero, one half, a reference slope
 }

@@ -80,3 +80,8 @@ def with_error(value: float, error: float) -> str:
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """For findings: "1 game", "5,297 games", `counted(2, "ply", "plies")`."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def numbered(san: str) -> str:
+    """A line as players write it: "e4 e5 Nf3" becomes "1.e4 e5 2.Nf3"."""
+    return " ".join(move if ply % 2 else f"{ply // 2 + 1}.{move}" for ply, move in enumerate(san.split()))

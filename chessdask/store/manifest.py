@@ -5,6 +5,8 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
@@ -64,6 +66,12 @@ class Manifest:
             "rejected": sum(source.rejected for source in self.sources),
             "flagged": sum(part.flagged for part in self.parts_in("games")),
         }
+
+    @property
+    def dates(self) -> list[str]:
+        """The first and last day (UTC) of the stored games, or nothing if none has a date."""
+        ends = [end for part in self.parts_in("games") for end in (part.first_time, part.last_time) if end is not None]
+        return [str(np.datetime64(pick(ends), "ms").astype("M8[D]")) for pick in (min, max) if ends]
 
     @property
     def fingerprint(self) -> str:

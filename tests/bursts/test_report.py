@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 import chessdask as cd
 from chessdask.analyses.bursts.aggregation import choose_step
 from chessdask.cli import build_app
+from chessdask.report.values import numbered
 from chessdask.stats.tally import Tally
 from chessdask.stats.weibull import regress_weibull
 from tests.bursts.populations import FAVOURITE, OTHERS, bursty_player, dataset_of, poisson_player
@@ -57,7 +58,7 @@ def test_one_accounts_export_opens_with_that_account(tmp_path):
     opponents = pd.Series([f"Rival {number % 10}" for number in range(len(games))])
     result = cd.bursts(dataset_of(tmp_path, [games.fillna({"white": opponents, "black": opponents})]))
     assert result.summary["players"]["count"] == 11
-    assert result.findings[1].startswith(f"Solo played {FAVOURITE}")
+    assert result.findings[1].startswith(f"Solo played {numbered(FAVOURITE)}")
 
 
 def test_dates_too_coarse_for_the_gaps_give_no_real_time_statistics(tmp_path):

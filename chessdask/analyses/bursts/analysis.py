@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.bursts import line_sections, player_sections
 from chessdask.analyses.bursts.aggregation import aggregate, choose_step
 from chessdask.analyses.bursts.large_tables import SHOWN, leading
@@ -55,6 +56,7 @@ def bursts(
     Players chosen with `games.select(player=...)` get a section each; otherwise the busiest does.
     Raises NotEnoughDataError if no line and no player has enough games.
     """
+    check_games_and_seed(games, seed)
     settings = Settings(depth, min_games, step, fdr, paper, seed)
     texts = [lines] if isinstance(lines, str) else list(lines)
     named = list(dict.fromkeys(map(_parse, texts)))
@@ -67,6 +69,8 @@ def bursts(
     if top.games < MIN_EVENTS and not players.tables:
         reason = players.sections[0].finding
         raise NotEnoughDataError(f"No line of {depth} plies has {MIN_EVENTS} fully dated games. {reason}")
+    if any(section.headline and section.answer and section.answer.player for section in players.sections):
+        pooled.sections[0].answer = None  # the top line is then a player's, whose own answer allows for colour
     parts = [pooled, players, _aggregation(games, counts, step, paper)]
     return Result(
         "bursts",
@@ -83,7 +87,7 @@ def bursts(
 
 
 def _parse(text: str) -> bytes:
-    if not (moves := parse_line(text)):
+    if not (moves := parse_line(str(text))):
         raise ChessdaskError(f'The line {text!r} has no moves. Write it like "1. e4 c5".')
     return moves
 
@@ -143,4 +147,4 @@ def _aggregation(games: Games, counts: LineCounts, step: int, paper: bool) -> _P
     if top.games < MIN_EVENTS:
         return _Part({}, [])
     table = aggregate(counts.lines, top, step, paper, games.scratch())
-    return _Part({"aggregation_step": step}, [line_sections.aggregation(table, step)], {"aggregation": table})
+    return _Part({"aggregation_step": step}, [line_sections.aggregation(table, step, paper)], {"aggregation": table})

@@ -11,16 +11,15 @@ from chessdask.analyses.bursts.figures import FittedGaps, draw_against_null, dra
 from chessdask.analyses.bursts.histories import CLOCKS, LINE_CLOCKS
 from chessdask.analyses.bursts.large_tables import SHOWN
 from chessdask.analyses.bursts.line_sections import SLIGHT, fit_method
+from chessdask.analyses.bursts.player_answers import Player, about_everyone, about_one, p_text
 from chessdask.analyses.bursts.players import SAMPLED, Population
 from chessdask.analyses.bursts.settings import Settings
 from chessdask.report import Plot, Section
-from chessdask.report.values import counted
+from chessdask.report.values import counted, numbered
 from chessdask.stats.gaps import MIN_EVENTS
 from chessdask.stats.tally import Tally
 
 TITLE = "Every player"
-
-Player = dict[Any, Any]  # a row of the table of players
 
 _SECONDS_AN_HOUR = 3600
 _SERIES = {
@@ -30,11 +29,11 @@ _SERIES = {
 }
 _ON_CLOCK = {"database": "on the database's clock", "own": "on the player's own clock"}
 _PROFILE_COLUMNS = {
-    "mean_gap": "Mean gap",
+    "mean_gap": "mean gap",
     "burstiness": "B",
     "null_burstiness": "B, permuted",
-    "finite_burstiness": "Finite-size B",
-    "null_finite_burstiness": "Finite-size B, permuted",
+    "finite_burstiness": "finite-size B",
+    "null_finite_burstiness": "finite-size B, permuted",
     "p_value": "p-value",
     "memory": "M",
     "beta": "β",
@@ -63,7 +62,8 @@ def population(players: Population, ranking: pd.DataFrame, settings: Settings, h
         caption = f"Each player's B {_ON_CLOCK[clock]} beside its null; they are equal on the dotted line.{sampled}"
         plots.append(Plot("players_null", caption, partial(draw_against_null, samples[clock], clock)))
         tables[f"The players furthest above their nulls, {_ON_CLOCK[clock]}"] = _ranking(ranking.head(SHOWN), clock)
-    return [Section(TITLE, _population_finding(summary, ranking, settings), [_NULL], plots, tables, headline)]
+    finding, answer = _population_finding(summary, ranking, settings), about_everyone(summary[clock], settings)
+    return [Section(TITLE, finding, [_NULL], plots, tables, headline, answer=answer)]
 
 
 def profile(player: Player, series: pd.DataFrame, number: int, settings: Settings, alone: bool) -> Section:
@@ -71,22 +71,25 @@ def profile(player: Player, series: pd.DataFrame, number: int, settings: Setting
     unit = "seconds" if player["real_unit_seconds"] == 1 else "days"
     shown = player | {name: player[name] / _SECONDS_AN_HOUR for name in ("real_mean_gap", "real_tau_0")}
     rows = [
-        {"Series": _SERIES[clock], **{label: shown.get(f"{clock}_{name}") for name, label in _PROFILE_COLUMNS.items()}}
+        {"series": _SERIES[clock], **{label: shown.get(f"{clock}_{name}") for name, label in _PROFILE_COLUMNS.items()}}
         for clock in CLOCKS
         if not math.isnan(player[f"{clock}_mean_gap"])
     ]
     note = "Gaps and τ₀ are in games for the favourite line, and in hours for real time."
     if player["distinct_lines"]:
-        note += f" The player has {counted(player['distinct_lines'], 'different line')}, so p = {player['p']:.3f}."
+        lines = counted(player["distinct_lines"], "different line")
+        note += f" The player has {lines}, an innovation rate of {player['p']:.3f}."
     if math.isfinite(player["poisson_time"]):
         note += f" The Poisson time, on their own clock, is {player['poisson_time']:.1f} games."
+    plots = _profile_plots(player, series, f"player_{number}", unit, settings.paper)
     return Section(
         player["player"] if alone else f"The busiest player: {player['player']}",
         " ".join([_line_finding(player, settings), _real_time_finding(player)]).strip(),
         notes=[note, _NULL] if alone else [note],
-        plots=_profile_plots(player, series, f"player_{number}", unit, settings.paper),
-        tables={"The player's series": pd.DataFrame(rows)} if rows else {},
+        plots=plots if alone else plots[:1],
+        tables={"The player's series": pd.DataFrame(rows).dropna(axis=1, how="all")} if rows else {},
         headline=alone,
+        answer=about_one(player, settings),
     )
 
 
@@ -117,7 +120,8 @@ def _line_finding(player: Player, settings: Settings) -> str:
     if not player["events"]:
         return f"None of the {player['games']:,} games of {player['player']} has a line of {settings.depth} plies."
     played = (
-        f"{player['player']} played {player['moves']} in {player['events']:,} of {counted(player['games'], 'game')}"
+        f"{player['player']} played {numbered(player['moves'])} in {player['events']:,} of "
+        f"{counted(player['games'], 'game')}"
     )
     if player["events"] < MIN_EVENTS:
         return f"{played}, and no line more often; measuring its bursts needs {MIN_EVENTS}."
@@ -126,7 +130,7 @@ def _line_finding(player: Player, settings: Settings) -> str:
     evidence = [
         f"{player[f'{clock}_finite_burstiness']:.2f} {_ON_CLOCK[clock]} (permuted: "
         f"{player[f'{clock}_null_finite_burstiness']:.2f} ± {player[f'{clock}_null_sd']:.2f}, "
-        f"p-value {'≤ ' if player[f'{clock}_p_is_bound'] else ''}{player[f'{clock}_p_value']:.2g})"
+        f"{p_text(player, clock)})"
         for clock in reversed(LINE_CLOCKS)
     ]
     clocks = " and ".join(evidence)
@@ -147,7 +151,7 @@ def _profile_plots(player: Player, series: pd.DataFrame, name: str, unit: str, p
 
     plots, fits = [], f"Solid lines are Weibull fits by {fit_method(paper)}."
     if on_line := fitted("database", "database's clock") + fitted("own", "own clock"):
-        caption = f"Gaps between the player's games on {player['moves']}. {fits}"
+        caption = f"Gaps between the player's games on {numbered(player['moves'])}. {fits}"
         plots.append(Plot(f"{name}_gaps", caption, partial(draw_hazards, on_line, "games")))
         caption = "When the line was played. Bursts are the steep stretches."
         plots.append(Plot(f"{name}_events", caption, partial(draw_events, series)))
@@ -158,20 +162,20 @@ def _profile_plots(player: Player, series: pd.DataFrame, name: str, unit: str, p
 
 
 def _medians(summary: dict[str, Any]) -> pd.DataFrame:
-    labels = {"players": "Players", "bursty": "Bursty"} | {f"median_{k}": v for k, v in _PROFILE_COLUMNS.items()}
-    table = pd.DataFrame([{"Series": _SERIES[clock], **summary[clock]} for clock in CLOCKS])
-    return table[["Series", *(name for name in labels if name in table)]].rename(columns=labels)
+    labels = {"players": "players", "bursty": "bursty"} | {f"median_{k}": v for k, v in _PROFILE_COLUMNS.items()}
+    table = pd.DataFrame([{"series": _SERIES[clock], **summary[clock]} for clock in CLOCKS])
+    return table[["series", *(name for name in labels if name in table)]].rename(columns=labels)
 
 
 def _ranking(ranking: pd.DataFrame, clock: str) -> pd.DataFrame:
     labels = {
-        "player": "Player",
-        "games": "Games",
-        "moves": "Favourite line",
-        "events": "Games on it",
-        f"{clock}_finite_burstiness": "Finite-size B",
-        f"{clock}_null_finite_burstiness": "Permuted",
-        f"{clock}_null_sd": "Its deviation",
-        f"{clock}_bursty": "Bursty",
+        "player": "player",
+        "games": "games",
+        "moves": "favourite line",
+        "events": "games on it",
+        f"{clock}_finite_burstiness": "finite-size B",
+        f"{clock}_null_finite_burstiness": "permuted",
+        f"{clock}_null_sd": "its deviation",
+        f"{clock}_bursty": "bursty",
     }
-    return ranking[list(labels)].rename(columns=labels)
+    return ranking[list(labels)].assign(moves=ranking["moves"].map(numbered)).rename(columns=labels)

@@ -10,6 +10,7 @@ import pandas as pd
 from chessdask.analyses.growth.comparison import GAMES
 from chessdask.analyses.growth.measures import QUANTITIES
 from chessdask.analyses.growth.settings import MODELS, GapMatch
+from chessdask.analyses.nulls import NULL_LOOKS, PLAYED_LOOK
 from chessdask.models.growth.fit import MIN_GAIN
 from chessdask.report import style
 
@@ -20,12 +21,7 @@ SYMBOLS = {"p": "p", "tau_c": "τc", "n0": "n₀"}
 MOST_CURVES = 6
 
 _MODEL_ROLES = {"cattuto": "model", "yule_simon": "rival"}
-_ORDER_LOOKS = {
-    "played": ("as played", "data"),
-    "within_day": ("each day shuffled", "second_null"),
-    "within_player": ("players' own permuted", "paper"),
-    "shuffled": ("all shuffled", "null"),
-}
+_ORDER_LOOKS = {"played": PLAYED_LOOK, **NULL_LOOKS}
 
 
 def parameter_text(value: float) -> str:
@@ -75,7 +71,7 @@ def draw_hurst(hurst: pd.DataFrame, rule: str, ax: Axes) -> None:
 
 
 def draw_gaps(gaps: pd.DataFrame, ax: Axes) -> None:
-    ax.set(xscale="log", yscale="log", xlabel="gap x (games)", ylabel="\N{MINUS SIGN}ln P(gap > x)")
+    ax.set(xscale="log", yscale="log", xlabel="gap τ (games)", ylabel="\N{MINUS SIGN}ln P(gap > τ)")
     _draw_sources(gaps[gaps.value > 0], "gap", ax)
 
 

@@ -136,11 +136,11 @@ def _likelihood_finding(window: Window) -> str:
     shuffled, turnover = window.null_fits["shuffled"], window.null_fits["within_player"]
     low, high = map(parameter_text, fit.interval)
     finding = (
-        f"{where}, recent openings recur more than old ones, with τc = {parameter_text(fit.tau_c)} games "
+        f"{where}, recent openings recur more than old ones, over a span of τc = {parameter_text(fit.tau_c)} games "
         f"(95% interval {low} to {high}); a full shuffle gives {_tau_c_text(shuffled)}. "
     )
     if not turnover.finite:
-        return finding + "Turnover of players does not explain it: permuting each White player's openings leaves none."
+        return finding + "Turnover of White's players does not explain it: permuting their own openings leaves none."
     return finding + (
         f"Turnover of players alone, with each White player's openings permuted, gives "
         f"τc = {parameter_text(turnover.tau_c)} and {turnover.gain / fit.gain:.0%} of the gain in log-likelihood."
@@ -149,7 +149,7 @@ def _likelihood_finding(window: Window) -> str:
 
 def _likelihood_notes(window: Window) -> list[str]:
     return [
-        f"The window is {_window_text(window)} in ordinal time, from {window.dates[0]} to "
+        f"The window is {_window_text(window)} in time order, from {window.dates[0]} to "
         f"{window.dates[1]}. They hold {window.variety.lines:,} lines, so the innovation rate is "
         f"p = {readable(window.fit.p)}. Each null reorders all the games, and is fitted on a window of that length.",
         "In Cattuto's model a game copies the one x games back with weight 1 / (τc + x), so a small τc means a strong "

@@ -14,13 +14,28 @@ from chessdask.analyses.growth.comparison import Comparison
 from chessdask.analyses.growth.figures import MOST_CURVES, SYMBOLS, parameter_text, setting_text
 from chessdask.analyses.growth.measures import ASSIGNMENTS, QUANTITIES
 from chessdask.analyses.growth.settings import MODELS, Given
-from chessdask.report import Plot, Section
+from chessdask.report import Answer, Plot, Section
 from chessdask.report.values import counted, readable
 from chessdask.stats.assignments import RULES
 from chessdask.stats.gaps import MIN_EVENTS
 
 _SWEEP_QUANTITIES = ("mean_gap", "exponent", "hurst_par", "hurst_gar")
 _MOST_ROWS = 30
+_TERMS = (
+    "In both models a game opens a new line with chance p, and otherwise copies an earlier game. H is the Hurst "
+    "exponent, 0.5 without memory, of each game's popularity (PAR) or of a Gaussian (GAR) or uniform (UAR) value for "
+    "its line. The top line's gaps have a burstiness B of about 0 and a Weibull β of 1 if it does not come in bursts."
+)
+_MECHANISMS = {
+    "cattuto": "Cattuto's model, which favours recent games",
+    "yule_simon": "the Yule-Simon model, which copies all games alike",
+}
+_SURVIVORS = {
+    (): "Not fully: the games depart from both models.",
+    ("cattuto",): "Only the model that favours recent games survives.",
+    ("yule_simon",): "Only the model without memory survives.",
+    ("cattuto", "yule_simon"): "It may: neither model is ruled out.",
+}
 _SOURCE = "The paper is Schaigorodsky, Perotti and Billoni, PLoS ONE 11(12) e0168213 (2016)."
 
 
@@ -42,8 +57,9 @@ def verdict_chapter(comparison: Comparison, given: Given) -> Chapter:
     section = Section(
         title,
         finding,
-        notes=[_band_note(comparison), *_parameter_notes(comparison, given), _SOURCE],
+        notes=[_TERMS, _band_note(comparison), *_parameter_notes(comparison, given), _SOURCE],
         tables={"Median and band of each ensemble": _side_by_side(comparison, judged_quantities(comparison.paper))},
+        answer=_answer(comparison) if comparison.games else None,
     )
     summary = {
         **_shared_summary(comparison),
@@ -57,12 +73,14 @@ def popularity_chapter(comparison: Comparison) -> Chapter:
     popularity = comparison.curves("density")
     caption = "How many lines have each popularity (the paper's Fig. 3). Shading is an ensemble's band."
     plot = Plot("popularity", caption, partial(figures.draw_popularity, popularity))
-    section = Section("Popularity", _quantity_text(comparison, "exponent"), plots=[plot], headline=False)
+    section = Section("Popularity in the models", _quantity_text(comparison, "exponent"), plots=[plot], headline=False)
     return Chapter(section, tables={"popularity": popularity})
 
 
 def hurst_chapter(comparison: Comparison) -> Chapter:
     hurst = comparison.curves("hurst")
+    # The paper's three panels are drawn on request. UAR only repeats GAR, and a short series shows no trend.
+    drawn = RULES if comparison.paper else ("par", "gar") if hurst.length.max() >= 10 * hurst.length.min() else ()
     plots = [
         Plot(
             f"hurst_{rule}",
@@ -70,18 +88,18 @@ def hurst_chapter(comparison: Comparison) -> Chapter:
             partial(figures.draw_hurst, hurst, rule),
         )
         for rule, panel in zip(RULES, "abc", strict=True)
-        if hurst.value[hurst.rule == rule].notna().any()
+        if rule in drawn and hurst.value[hurst.rule == rule].notna().any()
     ]
     note = (
         f"H comes from linear DFA on scales from 10 to a tenth of the length. GAR and UAR are means over {ASSIGNMENTS} "
         "random assignments. Under PAR a growing database has a trend, which can lift H above 0.5 with no memory."
     )
-    section = Section("H against length", _quantity_text(comparison, "hurst_gar"), [note], plots, headline=False)
+    section = Section("Memory in the models", _quantity_text(comparison, "hurst_gar"), [note], plots, headline=False)
     return Chapter(section, tables={"hurst_by_length": hurst})
 
 
 def gaps_chapter(comparison: Comparison) -> Chapter:
-    gaps, title = comparison.curves("hazard"), "Gaps of the top line"
+    gaps, title = comparison.curves("hazard"), "Bursts in the models"
     if not (gaps.value > 0).any():
         reason = f"The top line has fewer than {MIN_EVENTS} games, or no gap longer than one."
         return Chapter(Section(title, reason, headline=False))
@@ -139,12 +157,32 @@ def _runs_text(comparison: Comparison) -> str:
     return f"{comparison.ensembles.replicates:,} runs of {comparison.ensembles.length:,} games"
 
 
+def _answer(comparison: Comparison) -> Answer:
+    verdicts = dict(zip(comparison.names, comparison.verdicts, strict=True))
+    survivors = tuple(name for name in MODELS if name in verdicts and not _is_ruled_out(verdicts[name]))
+    misses = "; ".join(
+        f"{_MECHANISMS[name]}, misses {len(verdict.outside)} of {len(verdict.inside) + len(verdict.outside)}"
+        for name, verdict in verdicts.items()
+    )
+    runs = comparison.ensembles.replicates
+    return Answer(
+        "Does copying earlier games explain the openings?",
+        _SURVIVORS[survivors],
+        f"Measures of the games are set against the usual range of {runs:,} simulations. {misses[0].upper()}"
+        f"{misses[1:]}. A true model would miss about {1 - coverage(runs):.0%}.",
+    )
+
+
+def _is_ruled_out(verdict: Verdict) -> bool:
+    return not verdict.fits and verdict.p_value <= SIGNIFICANCE
+
+
 def _verdict_text(verdict: Verdict) -> str:
     judged, missed = len(verdict.inside) + len(verdict.outside), ", ".join(map(QUANTITIES.__getitem__, verdict.outside))
     if verdict.fits:
         return f"fits: the games lie inside all {judged} of its bands"
     misses = f"the games lie outside {len(verdict.outside)} of its {judged} bands ({missed})"
-    if verdict.p_value <= SIGNIFICANCE:
+    if _is_ruled_out(verdict):
         return f"does not fit: {misses}"
     return f"is neither confirmed nor ruled out: {misses}, but some of its own runs stray as far"
 

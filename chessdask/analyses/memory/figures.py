@@ -8,17 +8,13 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.memory.heaps import FIRST_FITTED, Heaps
+from chessdask.analyses.nulls import NULL_LOOKS, PLAYED_LOOK
 from chessdask.report import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_SEQUENCES: dict[str, tuple[str, style.Role]] = {
-    "games": ("as played", "data"),
-    "within_day": ("days shuffled", "rival"),
-    "within_player": ("own openings permuted", "second_null"),
-    "shuffled": ("all shuffled", "null"),
-}
+_SEQUENCES = {"games": PLAYED_LOOK, **NULL_LOOKS}
 
 
 def draw_fluctuation(fluctuation: pd.DataFrame, ax: Axes) -> None:
@@ -29,24 +25,25 @@ def draw_fluctuation(fluctuation: pd.DataFrame, ax: Axes) -> None:
 def draw_local_slopes(fluctuation: pd.DataFrame, ax: Axes) -> None:
     _draw_sequences(fluctuation, "scale", "local_slope", ax)
     _mark_no_memory(ax)
+    _leave_room_for_legend(ax)
     ax.set(xscale="log", xlabel="window length (games)", ylabel="local slope of ln F")
 
 
-def draw_by_length(by_length: pd.DataFrame, rule: str, ax: Axes) -> None:
-    rows = by_length[by_length.rule == rule]
+def draw_by_length(by_length: pd.DataFrame, ax: Axes) -> None:
+    rows = by_length[by_length.rule == "gar"]
     _draw_sequences(rows, "length", "hurst", ax)
     played = rows[rows.sequence == "games"]
     ax.fill_between(played.length, played.hurst - played.sd, played.hurst + played.sd, **style.band("data"))
     _mark_no_memory(ax)
     _leave_room_for_legend(ax)
-    ax.set(xscale="log", xlabel="length of the series (games)", ylabel=f"H ({rule.upper()})")
+    ax.set(xscale="log", xlabel="length of the series (games)", ylabel="Hurst exponent H (GAR)")
 
 
 def draw_by_depth(by_depth: pd.DataFrame, ax: Axes) -> None:
     ax.errorbar(by_depth.depth, by_depth.hurst, by_depth.sd, **style.points("data", linestyle="-"))
     _mark_no_memory(ax)
     ax.locator_params(axis="x", integer=True)
-    ax.set(xlabel="depth (plies)", ylabel="H (UAR)")
+    ax.set(xlabel="depth (plies)", ylabel="Hurst exponent H (UAR)")
 
 
 def draw_by_rating(by_rating: pd.DataFrame, ax: Axes) -> None:
@@ -56,7 +53,7 @@ def draw_by_rating(by_rating: pd.DataFrame, ax: Axes) -> None:
     _mark_no_memory(ax)
     _leave_room_for_legend(ax)
     ax.set_xticks(range(len(rows)), [f"{band.rating_from} to\n{band.rating_below - 1}" for band in rows.itertuples()])
-    ax.set(xlim=(-0.5, len(rows) - 0.5), xlabel="players' mean rating", ylabel="H (GAR)")
+    ax.set(xlim=(-0.5, len(rows) - 0.5), xlabel="players' mean rating", ylabel="Hurst exponent H (GAR)")
 
 
 def draw_heaps(heaps: Heaps, ax: Axes) -> None:

@@ -5,15 +5,16 @@ from functools import partial
 import pandas as pd
 
 from chessdask.analyses.memory import depths, figures, ratings
-from chessdask.analyses.memory.measurements import LONG_RANGE, Measurements
+from chessdask.analyses.memory.measurements import Measurements
 from chessdask.analyses.memory.own_memory import FEWEST_DEPARTURES, SIGNIFICANCE, OwnMemory
 from chessdask.analyses.nulls import NULLS
-from chessdask.report import Plot, Section
+from chessdask.report import Answer, Plot, Section
 from chessdask.report.values import counted
 from chessdask.stats.assignments import RULES
 from chessdask.stats.departures import SIGN_FLIPS
+from chessdask.stats.dfa import LONG_RANGE
 
-_RULE_NAMES = {"par": "popularity rule (PAR)", "gar": "Gaussian rule (GAR)", "uar": "uniform rule (UAR)"}
+_RULE_NAMES = {"par": "popularity rule (PAR)", "gar": "Gaussian rule (GAR)"}
 
 
 def sections(measured: Measurements) -> list[Section]:
@@ -44,6 +45,9 @@ def _turnover(measured: Measurements) -> Section:
         "Memory, or turnover of players?",
         finding=f"{_decision(measured.own_memory)} {amount}",
         notes=[
+            "H is the Hurst exponent: 0.5 for games in random order, and higher when games far apart in the sequence "
+            "resemble each other. To measure it, each game becomes a number: its line's popularity (PAR), or a "
+            "Gaussian (GAR) or uniform (UAR) random value for its line.",
             "Players come and go, each with favourite openings, and that alone raises H above 0.5. Permuting each "
             "White player's own openings keeps who had White and when, and removes everything else.",
             "That null does not keep who had Black, so the decision rests on a test that allows for both sides. Each "
@@ -54,7 +58,31 @@ def _turnover(measured: Measurements) -> Section:
             "tens of thousands of games to detect, and preparation for particular opponents can pass for it.",
         ],
         tables={"H of the games and of three nulls": _nulls_table(measured)},
+        answer=_answer(measured, rule),
     )
+
+
+def _answer(measured: Measurements, rule: str) -> Answer:
+    question, test = "Do openings have long-range memory?", measured.own_memory
+    overall = (
+        f"On a scale where 0.5 is no memory (the Hurst exponent), the sequence of openings scores "
+        f"{measured.of('games')[rule]:.2f}, against {measured.of('shuffled')[rule]:.2f} ± "
+        f"{max(measured.chance_error, 0.01):.2f} when shuffled."
+    )
+    if test.verdict is None:
+        reason = "Too few known players vary their openings to rule out players coming and going as the cause."
+        return Answer(question, "These games cannot tell.", f"{overall} {reason}")
+    hurst, null_hurst, null_sd, p_value = test.verdict
+    return Answer(
+        question,
+        f"{'Yes,' if test.found else 'None is found'} beyond what comes of players arriving and leaving.",
+        f"{overall} Players' departures from their own habits score {hurst:.3f}, against {null_hurst:.3f} ± "
+        f"{null_sd:.3f} by chance ({_p_text(p_value)}, where below {SIGNIFICANCE:g} counts).",
+    )
+
+
+def _p_text(p_value: float) -> str:
+    return "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
 
 
 def _decision(test: OwnMemory) -> str:
@@ -64,7 +92,6 @@ def _decision(test: OwnMemory) -> str:
             f"{FEWEST_DEPARTURES} in which a known player varies from their earlier games, and there are {test.games}."
         )
     hurst, null_hurst, null_sd, p_value = test.verdict
-    chance = "p < 0.001" if p_value < 0.001 else f"p = {p_value:.3f}"
     claim = (
         "The openings have memory of their own, beyond turnover of players"
         if test.found
@@ -72,13 +99,13 @@ def _decision(test: OwnMemory) -> str:
     )
     return (
         f"{claim}: players' departures from their own repertoires have H = {hurst:.3f}, "
-        f"against {null_hurst:.3f} ± {null_sd:.3f} without memory ({chance})."
+        f"against {null_hurst:.3f} ± {null_sd:.3f} without memory ({_p_text(p_value)})."
     )
 
 
 def _nulls_table(measured: Measurements) -> pd.DataFrame:
     names = {"games": "as played", **NULLS}
-    rows = [{"Order of games": label, **measured.of(sequence)} for sequence, label in names.items()]
+    rows = [{"order of the games": label, **measured.of(sequence)} for sequence, label in names.items()]
     return pd.DataFrame(rows).rename(columns={rule: f"H ({rule.upper()})" for rule in RULES})
 
 
@@ -96,9 +123,8 @@ def _hurst(measured: Measurements) -> Section:
             f"{measured.of('shuffled')[rule]:.3f} ± {measured.chance_error:.3f}; 0.5 means no memory."
         ),
         notes=[
-            "Each game becomes a number: its line's popularity (PAR), or a Gaussian (GAR) or uniform (UAR) random "
-            f"value for its line. ± is the standard deviation over {measured.rules.count} such assignments, or among "
-            f"series of white noise. H is from detrended fluctuation analysis (DFA) of order {measured.order}.",
+            f"± is the standard deviation over {measured.rules.count} assignments of random values, or among series of "
+            f"white noise. H is from detrended fluctuation analysis (DFA) of order {measured.order}.",
             "Where the local slope is not level, F is no power law and H depends on the range of windows. An H that is "
             "much lower at order 2 than at order 1 points to a slow trend. Games with no time of day are already in "
             "random order within their day, so shuffling the days changes little for them.",
@@ -121,12 +147,12 @@ def _hurst(measured: Measurements) -> Section:
 
 def _ranges_table(measured: Measurements) -> pd.DataFrame:
     headings = {
-        "rule": "Rule",
-        "hurst": "All windows",
-        "hurst_short": f"Up to {LONG_RANGE:,}",
-        "hurst_long": f"From {LONG_RANGE:,}",
-        "hurst_order_1": "Order 1",
-        "hurst_order_2": "Order 2",
+        "rule": "rule",
+        "hurst": "all windows",
+        "hurst_short": f"up to {LONG_RANGE:,}",
+        "hurst_long": f"from {LONG_RANGE:,}",
+        "hurst_order_1": "order 1",
+        "hurst_order_2": "order 2",
     }
     played = measured.hurst[measured.hurst.sequence == "games"]
     return (
@@ -140,6 +166,8 @@ def _length(measured: Measurements) -> Section:
     if len(played) < 2:
         return Section(title, "There are too few games to compare lengths.", headline=False)
     first, last = played.iloc[0], played.iloc[-1]
+    caption = "H as the series grows. The band is one standard deviation over assignments."
+    plot = Plot("hurst_by_length", caption, partial(figures.draw_by_length, table))
     return Section(
         title,
         finding=(
@@ -147,15 +175,10 @@ def _length(measured: Measurements) -> Section:
             f"{last.hurst:.3f} ± {last.sd:.3f} for all {last.length:,}."
         ),
         notes=[
-            "Each point is the series' beginning, with windows up to a tenth of its length, as in Fig. 4 of "
-            "Schaigorodsky, Perotti and Billoni (2016). Popularity is that of the whole series. Bands are one standard "
-            "deviation over assignments. Compare H between datasets only at equal lengths."
+            "Each length is the series' beginning, with windows up to a tenth of it, as in Fig. 4 of Schaigorodsky et "
+            "al. (2016). Compare H between datasets only at equal lengths."
         ],
-        plots=[
-            Plot(f"hurst_by_length_{rule}", f"By the {name}.", partial(figures.draw_by_length, table, rule))
-            for rule, name in _RULE_NAMES.items()
-            if table.hurst[table.rule == rule].notna().any()
-        ],
+        plots=[plot] if last.length >= 10 * first.length else [],  # a shorter range shows no trend
         headline=False,
     )
 
@@ -209,6 +232,6 @@ def _heaps(measured: Measurements) -> Section:
             "An exponent below 1 means that innovation slows, whereas the growth models hold its rate constant. The "
             f"curve need not be straight: over the last tenfold growth, the exponent is {law['final_exponent']:.2f}."
         ],
-        plots=[Plot("heaps", "Distinct lines against ordinal time.", partial(figures.draw_heaps, measured.heaps))],
+        plots=[Plot("heaps", "Distinct lines as the games go by.", partial(figures.draw_heaps, measured.heaps))],
         headline=False,
     )

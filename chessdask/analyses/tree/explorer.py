@@ -9,6 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from chessdask.report.page import templates
+from chessdask.report.values import numbered
 
 _LINES_SHOWN = 300
 
@@ -34,11 +35,6 @@ def render_explorer(top_lines: pd.DataFrame, opened: str) -> Markup:
     pieces = [Markup(drawing) for drawing in chess.svg.PIECES.values()]
     template = templates(__package__).get_template("explorer.html")
     return Markup(template.render(root=nodes[""], opened=opened, pieces=pieces))
-
-
-def numbered(san: str) -> str:
-    """A line as players write it: "e4 e5 Nf3" becomes "1.e4 e5 2.Nf3"."""
-    return " ".join(move if ply % 2 else f"{ply // 2 + 1}.{move}" for ply, move in enumerate(san.split()))
 
 
 def _play(parent: _Node, row: Any, is_open: bool) -> _Node:

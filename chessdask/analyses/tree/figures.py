@@ -70,7 +70,7 @@ def _draw_power_law(popularity: Tally, label: str, role: style.Role, ax: Axes) -
         ax.plot(k, fit.scale * k**-fit.exponent, **style.line(role, linewidth=0.7))
     ax.plot(k, density, label=label, **style.points(role))
     if ax.get_xscale() != "log":
-        ax.set(xscale="log", yscale="log", xlabel="popularity k (games)", ylabel="P(k)")
+        ax.set(xscale="log", yscale="log", xlabel="popularity k (games on a line)", ylabel="share of lines, P(k)")
 
 
 def draw_exponents(tree: TreeStatistics, ax: Axes) -> None:
@@ -79,7 +79,7 @@ def draw_exponents(tree: TreeStatistics, ax: Axes) -> None:
     fitted = fitted[fitted[["exponent", "mle_exponent"]].max(axis=1) < STEEPEST_DRAWN]
     depth = fitted["depth"]
     for label, value, error, role in (
-        ("log-binned fit", fitted["exponent"], fitted["exponent_error"], "data"),
+        ("binned fit", fitted["exponent"], fitted["exponent_error"], "data"),
         ("likelihood fit", fitted["mle_exponent"], fitted["mle_error"], "model"),
     ):
         ax.fill_between(depth, value - error, value + error, **style.band(role))
@@ -104,6 +104,8 @@ def draw_line_counts(tree: TreeStatistics, ax: Axes) -> None:
         present = tree.depths[tree.depths[column] > 0]
         ax.plot(present["depth"], present[column], label=label, **look)
     ax.set(xlabel=_DEPTH_LABEL, ylabel="number at that depth", yscale="log")
+    ax.set_ylim(top=ax.get_ylim()[1] ** 1.3)  # room for the legend
+    ax.legend(loc="upper left")
 
 
 def draw_variance(tree: TreeStatistics, ax: Axes) -> None:

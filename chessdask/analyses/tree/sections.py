@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from chessdask.analyses.tree import figures
-from chessdask.analyses.tree.explorer import numbered, render_explorer
+from chessdask.analyses.tree.explorer import render_explorer
 from chessdask.analyses.tree.statistics import SETTLED_BRANCHING, TreeStatistics
-from chessdask.report import Plot, Section
-from chessdask.report.values import counted, with_error
+from chessdask.report import Answer, Plot, Section
+from chessdask.report.values import counted, numbered, with_error
 from chessdask.stats.tally import Tally
 
 FOCUS_DEPTH = 4  # the paper's
@@ -21,7 +21,7 @@ _PAPER = "Schaigorodsky et al. (2016)"
 
 def sections(tree: TreeStatistics, top_lines: pd.DataFrame) -> list[Section]:
     """The report, section by section."""
-    return [_main_lines(tree, top_lines), _popularity(tree), _branching(tree), _branch_distribution(tree)]
+    return [_main_lines(tree, top_lines), _popularity(tree, top_lines), _branching(tree), _branch_distribution(tree)]
 
 
 def _plies(depth: int) -> str:
@@ -34,7 +34,7 @@ def _main_lines(tree: TreeStatistics, top_lines: pd.DataFrame) -> Section:
         return Section(title, f"With {counted(tree.games, 'game')}, no line is played twice, so there is no main line.")
     depth = min(FOCUS_DEPTH, int(top_lines["depth"].max()))
     row, top = tree.at(depth), top_lines[top_lines["depth"] == depth].iloc[0]
-    caption = "The most played lines. A disc's area is the line's share of the games that reach its depth (Fig. 1a)."
+    caption = "The most played lines. A disc's area is its share of the games at that depth (the paper's Fig. 1a)."
     return Section(
         title,
         f"After {_plies(depth)} (half-moves), {counted(row['games'], 'game')} follow "
@@ -42,23 +42,24 @@ def _main_lines(tree: TreeStatistics, top_lines: pd.DataFrame) -> Section:
         f"of them; if all were equally popular each would have {100 / row['lines']:.3g}%.",
         notes=[
             "A line is the first plies of a game, in the order played: transpositions are different lines. "
-            f'Figure numbers, and "the paper", refer to {_PAPER}, who studied 1.4 million games of 1998-2007.'
+            f'"The paper" is {_PAPER}, who studied 1.4 million games of 1998-2007.'
         ],
         plots=[Plot("main_lines", caption, partial(figures.draw_main_lines, top_lines, depth))],
         widget=partial(render_explorer, top_lines, top["san"]),
     )
 
 
-def _popularity(tree: TreeStatistics) -> Section:
+def _popularity(tree: TreeStatistics, top_lines: pd.DataFrame) -> Section:
     title = "Popularity of lines"
     fitted = tree.depths.dropna(subset="exponent")
     if fitted.empty:
         return Section(title, "The lines' popularities span too narrow a range to fit a power law.")
     rows = fitted[fitted["depth"].isin(_TABULATED_DEPTHS)].to_dict("records")
     table = pd.DataFrame(map(_exponent_row, [*rows, {"depth": "pooled", **tree.pooled_fits}]))
+    focus = fitted.loc[(fitted["depth"] - FOCUS_DEPTH).abs().idxmin()]
     return Section(
         title,
-        f"{_exponent_by_depth(tree, fitted)} {_pooled_exponent(tree)}",
+        f"{_exponent_by_depth(tree, focus)} {_pooled_exponent(tree)}",
         notes=[
             "P(k) is the share of lines that were played k times, and its exponent says how fast that falls with k. "
             "The binned fit is the paper's: a straight line through bins that double in width, with the slope's "
@@ -71,7 +72,7 @@ def _popularity(tree: TreeStatistics) -> Section:
         plots=[
             Plot(
                 "popularity",
-                "Popularity at the first four depths, with the binned fits and their exponents (Fig. 1b).",
+                "Popularity at the first four depths, with the binned fits and their exponents (the paper's Fig. 1b).",
                 partial(figures.draw_popularity, tree),
             ),
             Plot("pooled_popularity", "Popularity of the lines of all depths.", partial(figures.draw_pooled, tree)),
@@ -82,7 +83,25 @@ def _popularity(tree: TreeStatistics) -> Section:
             ),
         ],
         tables={"Exponents at some depths": table},
+        answer=_answer(tree, focus, top_lines),
     )
+
+
+def _answer(tree: TreeStatistics, row: pd.Series, top_lines: pd.DataFrame) -> Answer:
+    top = top_lines[top_lines["depth"] == row["depth"]].iloc[0]
+    half = _lines_holding_half(tree.strata[row["depth"]].popularity)
+    return Answer(
+        "How concentrated are the openings?",
+        f"Half of the games follow {half:,} of the {row['lines']:,} lines.",
+        f"A line is a game's first {_plies(row['depth'])} (half-moves). The most played, {numbered(top['san'])}, has "
+        f"{top['share']:.1%} of the games, against {100 / row['lines']:.2g}% if all were equally popular. A power law "
+        f"for popularity has exponent {with_error(row['exponent'], row['exponent_error'])}{_in_paper(row)}.",
+    )
+
+
+def _in_paper(row: pd.Series) -> str:
+    published = figures.PAPER_EXPONENTS.get(row["depth"])
+    return f"; {_PAPER} found {published:.2f}" if published else ""
 
 
 def _exponent_row(fits: dict[str, Any]) -> dict[str, Any]:
@@ -103,15 +122,12 @@ def _lines_holding_half(popularity: Tally) -> int:
     return int(lines[: last + 1].sum() - (games_so_far[last] - games_so_far[-1] / 2) // games[last])
 
 
-def _exponent_by_depth(tree: TreeStatistics, fitted: pd.DataFrame) -> str:
-    row = fitted.loc[(fitted["depth"] - FOCUS_DEPTH).abs().idxmin()]
-    published = figures.PAPER_EXPONENTS.get(row["depth"])
-    in_paper = f"; {_PAPER} found {published:.2f}" if published else ""
+def _exponent_by_depth(tree: TreeStatistics, row: pd.Series) -> str:
     half = _lines_holding_half(tree.strata[row["depth"]].popularity)
     return (
         f"At {_plies(row['depth'])}, {half:,} of the {row['lines']:,} lines take half of the games. A power law for "
         f"the share of lines played k times has exponent {with_error(row['exponent'], row['exponent_error'])} "
-        f"(R² = {row['r_squared']:.3f}){in_paper}."
+        f"(R² = {row['r_squared']:.3f}){_in_paper(row)}."
     )
 
 
@@ -148,8 +164,10 @@ def _branching(tree: TreeStatistics) -> Section:
             "games: the paper's ratio is about 3.5 at 4 plies, and nears 1 at ply 25."
         ],
         plots=[
-            Plot("branching", "Continuations per line (Fig. 2).", partial(figures.draw_branching, tree)),
-            Plot("lines", "Games and lines at each depth (Fig. 2).", partial(figures.draw_line_counts, tree)),
+            Plot("branching", "Continuations per line (the paper's Fig. 2).", partial(figures.draw_branching, tree)),
+            Plot(
+                "lines", "Games and lines at each depth (the paper's Fig. 2).", partial(figures.draw_line_counts, tree)
+            ),
         ],
         tables={"The tree at some depths": rows[["depth", "games", *columns]].rename(columns=columns)},
     )
@@ -178,7 +196,7 @@ def _branch_distribution(tree: TreeStatistics) -> Section:
                 "Branches of the lines that go on. An exponential would be straight.",
                 partial(figures.draw_branches, tree, shown),
             ),
-            Plot("branch_variance", "Variance of branches (Fig. 2, inset).", partial(figures.draw_variance, tree)),
+            Plot("branch_variance", "Variance of branches (the paper's inset).", partial(figures.draw_variance, tree)),
         ],
         headline=False,
     )
@@ -189,7 +207,7 @@ def _branch_laws(tree: TreeStatistics) -> str:
         law: _spans(tree.depths.loc[tree.depths["branch_law"] == law, "depth"].tolist())
         for law in ("exponential", "power law")
     }
-    verdicts = [f"the {law} fits better at d = {depths}" for law, depths in wins.items() if depths]
+    verdicts = [f"the {law} fits better at depths {depths}" for law, depths in wins.items() if depths]
     outcome = ", and ".join(verdicts) or "neither fits clearly better at any depth"
     return f"Of an exponential and a power law for the number of branches, {outcome}."
 

@@ -16,8 +16,8 @@ from chessdask.analyses.winner_loser.evidence import Evidence
 from chessdask.analyses.winner_loser.fits import Fit, effect_of
 from chessdask.models.streaks.contrast import Z_95
 from chessdask.models.winner_loser import win_change
-from chessdask.report import Plot, Section, style
-from chessdask.report.values import counted
+from chessdask.report import Answer, Plot, Section, style
+from chessdask.report.values import counted, with_error
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -29,12 +29,19 @@ PARAMETER_LABELS = {
     "tau_beta": "spread of players' effects τβ",
 }
 
+# A plot of players: its name, its columns in their table, and its axis.
+_EFFECTS = ("player_effects", "win_change", "change in win probability after a win")
+_LEVELS = ("player_levels", "alpha", "level \N{GREEK SMALL LETTER ALPHA} beyond rating (log odds)")
+
 _METHOD = (
     "The effect is the change in the log odds of winning after a win rather than a loss in the same session, allowing "
     "for colour, ratings and each player's own level. Draws count as half a point in history, and are not outcomes.",
     "Rating updates and drifting skill move it even when results have no effect. So it is claimed only if its 95% "
     "interval lies beyond the band of careers replayed with no effect, and the lag contrast (the last result's effect "
-    "less that of the one before) points the same way. The contrast cannot see effects that last many games.",
+    "less that of the one before) points the same way. The contrast's bar rises with the number of groups fitted, and "
+    "it cannot see effects that last many games.",
+    "Effective draws say how many independent ones the posterior's are worth. A Pareto k below 0.7 means that they can "
+    "be trusted.",
 )
 _PAPER_WARNING = (
     "This is the authors' own model. Its history is centred on a mean that includes the game itself, which pulls the "
@@ -54,7 +61,7 @@ def effect_section(fits: list[Fit], skipped: dict[str, str]) -> Section:
         "The effect in each pool and cohort": pd.DataFrame(map(_effect_row, fits)),
         "The size and quality of each fit": pd.DataFrame(map(_quality_row, fits)),
     }
-    return Section("Does one result affect the next?", finding, notes, [plot], tables)
+    return Section("Does one result affect the next?", finding, notes, [plot], tables, answer=_answer(fits))
 
 
 def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
@@ -66,10 +73,7 @@ def players_section(fits: list[Fit], with_cohorts: bool) -> Section:
     )
     plots = []
     for number, fit in enumerate(fits if with_cohorts else fits[:1], 1):
-        for name, quantity, xlabel in (
-            ("player_effects", "win_change", "change in win probability after a win"),
-            ("player_levels", "alpha", "level \N{GREEK SMALL LETTER ALPHA} beyond rating (log odds)"),
-        ):
+        for name, quantity, xlabel in [_EFFECTS, _LEVELS] if with_cohorts or fit.sample.settings.paper else [_EFFECTS]:
             rows = fit.busiest.set_index("player").filter(like=f"{quantity}_")
             rows = rows.rename(columns=lambda column: column.rpartition("_")[2]).sort_values("mean", ascending=False)
             caption = f"The busiest players in {fit.sample.name}: means with 66% and 95% intervals."
@@ -107,18 +111,45 @@ def cohorts_section(fits: list[Fit], differences: pd.DataFrame) -> Section:
     return Section("Do cohorts differ?", finding, plots=plots, tables={"Differences in the mean effect": differences})
 
 
+def _answer(fits: list[Fit]) -> Answer:
+    fit, evidence = fits[0], fits[0].evidence
+    player = fit.names.iloc[0] if fit.posterior.players == 1 else None
+    effect, band = evidence.effect, evidence.band
+    log_odds = (effect.mean, effect.low, effect.high, band.low, band.high)
+    mean, low, high, null_low, null_high = (f"{100 * win_change(value):+z.1f}" for value in log_odds)
+    return Answer(
+        f"Does {player} tilt after a loss?" if player else "Does winning breed winning?",
+        _plain_verdict(evidence, fit.sample.pool if player else fit.sample.name),
+        f"Over {counted(fit.posterior.games, 'game')}, a win rather than a loss changes the chance of winning the next "
+        f"game by {mean} percentage points (95% interval {low} to {high}). Rating updates and drifting skill alone "
+        f"would give {null_low} to {null_high}. {_smaller_groups(fits[1:])}".strip(),
+        player,
+    )
+
+
+def _plain_verdict(evidence: Evidence, group: str) -> str:
+    if evidence.direction > 0:
+        return f"Yes, in {group}: results are better after a win than after a loss."
+    if evidence.direction < 0:
+        return f"The reverse, in {group}: results are better after a loss than after a win."
+    if evidence.band_direction:
+        return f"Not established in {group}: {_doubt(evidence)}."
+    return f"No clear sign of it in {group}."
+
+
 def _finding(fit: Fit) -> str:
     effect, band, contrast = fit.evidence.effect, fit.evidence.band, fit.evidence.contrast
     who = fit.names.iloc[0] if fit.posterior.players == 1 else counted(fit.posterior.players, "player")
+    named = "" if who in fit.sample.name else f"{who}, "
     reach = Z_95 * contrast.error
     lags = f"the lag contrast is {contrast.value:+.3f} ({contrast.value - reach:+.3f} to {contrast.value + reach:+.3f})"
     if math.isnan(contrast.value):
         lags = "too few sessions are long enough for a lag contrast"
     return (
-        f"In {fit.sample.name} ({who}, {counted(fit.posterior.games, 'game')}) {_verdict(fit.evidence)}. Winning "
+        f"In {fit.sample.name} ({named}{counted(fit.posterior.games, 'game')}) {_verdict(fit.evidence)}. Winning "
         f"rather than losing changes the next game's log odds by {effect.mean:+.3f} (95% interval {effect.low:+.3f} to "
         f"{effect.high:+.3f}), or its chance by {100 * win_change(effect.mean):+.1f} percentage points. With no effect "
-        f"it would be {band.low:+.3f} to {band.high:+.3f}, and {lags}."
+        f"it would be {band.low:+z.3f} to {band.high:+z.3f}, and {lags}."
     )
 
 
@@ -128,28 +159,35 @@ def _verdict(evidence: Evidence) -> str:
     if evidence.direction < 0:
         return "results tend to alternate: there is a reverse effect"
     if evidence.band_direction:
-        return "no effect is established, because the last result does not clearly matter more than the one before"
-    if evidence.contrast.direction or evidence.effect.low * evidence.effect.high > 0:
+        return f"no effect is established, because {_doubt(evidence)}"
+    if evidence.contrast.direction() or evidence.effect.low * evidence.effect.high > 0:
         return "no effect is established, because rating updates and drifting skill could explain the estimate"
     return "no effect is found"
+
+
+def _doubt(evidence: Evidence) -> str:
+    """Why an effect beyond its null band is still not claimed."""
+    if evidence.band_direction == evidence.contrast.direction():
+        return f"with {evidence.groups} groups fitted, one could look like this by chance"
+    return "the last result does not clearly matter more than the one before"
 
 
 def _smaller_groups(fits: list[Fit]) -> str:
     by_verdict = defaultdict(list)
     for fit in fits:
         by_verdict[fit.evidence.verdict].append(fit.sample.name)
-    return " ".join(f"{verdict.capitalize()} in {'; '.join(names)}." for verdict, names in by_verdict.items())
+    return " ".join(f"{verdict.capitalize()} in {' and in '.join(names)}." for verdict, names in by_verdict.items())
 
 
 def _effect_row(fit: Fit) -> dict[str, object]:
     effect, band = fit.evidence.effect, fit.evidence.band
     return {
         "group": fit.sample.name,
+        "verdict": fit.evidence.verdict,
         "effect": f"{effect.mean:+.3f}",
         "95% interval": f"{effect.low:+.3f} to {effect.high:+.3f}",
-        "null band": f"{band.low:+.3f} to {band.high:+.3f}",
-        "lag contrast": fit.evidence.contrast.value,
-        "verdict": fit.evidence.verdict,
+        "null band": f"{band.low:+z.3f} to {band.high:+z.3f}",
+        "lag contrast": with_error(fit.evidence.contrast.value, fit.evidence.contrast.error),
     }
 
 
