@@ -25,8 +25,9 @@ from chessdask.stats.gaps import MIN_EVENTS, burstiness, finite_burstiness
 _SEATS = """
     CREATE TABLE seats AS WITH games AS (
         SELECT hash(white_key) AS white, hash(black_key) AS black, epoch_ms(time) // 1000 AS second,
-            hash(moves[:4]) AS line, row_number() OVER (ORDER BY time, key) AS ordinal
-        FROM read_parquet(?) WHERE variant = 'standard' AND fen IS NULL AND plies >= 4
+            if(variant = 'standard' AND fen IS NULL AND plies >= 4, hash(moves[:4]), NULL) AS line,
+            row_number() OVER (ORDER BY time, key) AS ordinal
+        FROM read_parquet(?)
     )
     SELECT player, line, ordinal, row_number() OVER own AS own_time, second - lag(second) OVER own AS real_gap,
         lag(second) OVER own - lag(second, 2) OVER own AS real_before
@@ -36,7 +37,7 @@ _SEATS = """
 _STATISTICS = """
     WITH favourites AS (
         SELECT player, arg_max(line, games) AS line, max(games) AS events, count(*) / sum(games) AS p
-        FROM (SELECT player, line, count(*) AS games FROM seats GROUP BY ALL) GROUP BY player
+        FROM (SELECT player, line, count(*) AS games FROM seats WHERE line NOT NULL GROUP BY ALL) GROUP BY player
     ), events AS (
         SELECT player, ordinal - lag(ordinal) OVER own AS database_gap, own_time - lag(own_time) OVER own AS own_gap,
             lag(ordinal) OVER own - lag(ordinal, 2) OVER own AS database_before,
@@ -101,7 +102,7 @@ def _time(bench: Bench, prepare: Callable[[], Measure]) -> _Run:
 def _check(theirs: pd.DataFrame, ours: pd.DataFrame) -> None:
     for name in ("games", "events", "p", "real_finite_burstiness", "real_memory"):
         np.testing.assert_allclose(np.sort(theirs[name]), np.sort(ours[name]), atol=1e-6, err_msg=name)
-    # The peers break ties of time and of favourite their own way, which moves a few players' figures.
+    # The peers break ties their own way and number the rare games without a line, which moves a few players' figures.
     for name in ("database_burstiness", "own_burstiness"):
         np.testing.assert_allclose(theirs[name].mean(), ours[name].mean(), atol=0.005, err_msg=name)
 
@@ -136,10 +137,11 @@ def _prepare_duckdb(duckdb: Any, files: str) -> Measure:
 
 
 def _prepare_polars(pl: Any, files: str) -> Measure:
+    has_line = (pl.col("variant") == "standard") & pl.col("fen").is_null() & (pl.col("plies") >= 4)
+    line = pl.when(has_line).then(pl.col("moves").bin.head(4).hash())
     games = (
         pl.scan_parquet(files, hive_partitioning=False)
-        .filter(pl.col("variant") == "standard", pl.col("fen").is_null(), pl.col("plies") >= 4)
-        .select(pl.col("white_key", "black_key").hash(), "time", "key", line=pl.col("moves").bin.head(4).hash())
+        .select(pl.col("white_key", "black_key").hash(), "time", "key", line=line)
         .sort("time", "key")
         .with_columns(ordinal=pl.int_range(pl.len()), second=pl.col("time").dt.epoch("s"))
     )
@@ -157,7 +159,7 @@ def _measure_with_polars(pl: Any, seats: Any) -> pd.DataFrame:
         named = {"mean_gap": gaps.mean(), "sd": gaps.std(ddof=0), "memory": pl.corr(gaps, gaps.shift())}
         return [column.alias(f"{clock}_{name}") for name, column in named.items()]
 
-    by_line = seats.group_by("player", "line").agg(events=pl.len())
+    by_line = seats.group_by("player", "line").agg(events=pl.len()).drop_nulls("line")
     favourite = pl.col("line").get(pl.col("events").arg_max())
     favourites = by_line.group_by("player").agg(favourite, pl.max("events"), p=pl.len() / pl.sum("events"))
     measured = favourites.filter(pl.col("events") >= MIN_EVENTS)
