@@ -17,7 +17,6 @@ _HOMES = {
     "Result": "report.result",
     "Section": "report",
     "Answer": "report",
-    "Answer": "report.sections",
     "Plot": "report",
     "style": "report",
     "tree": "analyses.tree",
