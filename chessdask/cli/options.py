@@ -89,7 +89,8 @@ class SourceOptions:
         bool, Option("--allow-truncated", help="Keep the whole games of a source that is cut short.")
     ] = False
     date_order: Annotated[
-        Literal["dmy", "mdy"] | None, Option(metavar="dmy|mdy", help="How to read ambiguous dates such as 03/04/2020.")
+        Literal["dmy", "mdy", "unknown"] | None,
+        Option(metavar="dmy|mdy|unknown", help="How to read dates such as 03/04/2020; unknown keeps only the year."),
     ] = None
     counts: Annotated[
         str | None, Option(metavar="FILE_OR_URL", help="Check the number of games against Lichess's counts.txt.")

@@ -28,7 +28,7 @@ def _integers(*names: str) -> np.dtype:
 
 # One for each record. Moves, clocks, evals and other tags start where the previous record's end.
 RECORD = _integers(
-    *("offset", "rejection", "flags", "plies", "result", "is_replayed", "is_set_up", "unreplayed_hash"),
+    *("offset", "rejection", "flags", "plies", "result", "has_tags", "is_replayed", "is_set_up", "unreplayed_hash"),
     *("moves_end", "clocks_end", "evals_end", "others_end"),
     *("white_first_clock", "black_first_clock", "white_last_clock", "black_last_clock"),
 )

@@ -10,7 +10,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import numbers
-from chessdask.errors import ChessdaskError
 from chessdask.pgn.schema import PRECISIONS, Flag
 from chessdask.pgn.tags import Tag, Tags
 
@@ -23,7 +22,12 @@ _YEAR_FIRST = re.compile(rf"(\d{{4}})(?:[-./] ?{_PART}(?:[-./] ?{_PART})?)?\.?",
 _COMPACT = re.compile(r"(\d{4})(\d\d)(\d\d)", re.ASCII)
 _YEAR_LAST = re.compile(rf"(?:{_PART}[-./] ?)?{_PART}[-./] ?(\d{{4}})", re.ASCII)
 _NO_YEAR = re.compile(r"[-./?0 ]*|[\d?]{0,3}\?.*")
-_TIME_OF_DAY = r"^(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?(?:\.\d+)? ?(?:[A-Z]{3,4}|Z|GMT\+0+)?$"
+_TIME_OF_DAY = (
+    r"^(?P<h>[01]?\d|2[0-3]):(?P<m>[0-5]\d)(?::(?P<s>[0-5]\d))?(?:\.\d+)? ?"
+    r"(?:[A-Z]{3,4}|Z|(?:GMT|UTC)?[-+]\d\d?(?::?\d\d)?)?$"
+)
+_OFFSET = re.compile(r"([-+])(\d\d?):?(\d\d)?$")
+_ZONE_HOURS = {"PST": -8, "PDT": -7, "EST": -5, "EDT": -4, "CET": 1, "CEST": 2}
 
 
 @lru_cache(maxsize=1 << 16)
@@ -36,16 +40,20 @@ def parse_date(text: str | None, order: str | None) -> tuple[int, int, int]:
     if not (match := _YEAR_LAST.fullmatch(text)):
         return 0, NO_DATE, 0 if _NO_YEAR.fullmatch(text) else Flag.IMPOSSIBLE_DATE
     first, second, year = map(_number, match.groups())
-    if match[1] is None or first == second or first > 12 or (order == "dmy" and second <= 12):
-        return _sound_part(year, second, first)
-    if second > 12 or order == "mdy":
-        return _sound_part(year, first, second)
+    if match[1] is None:
+        return _sound_part(year, second, 0)
+    if order not in ("dmy", "mdy"):
+        order = _evident_order(first, second)
     if order is None:
-        raise ChessdaskError(
-            f"The date {text!r} could have the day or the month first. Say which with --date-order dmy or mdy, "
-            "or keep only the year of such dates with --date-order unknown."
-        )
-    return *_sound_part(year, 0, 0)[:2], Flag.AMBIGUOUS_DATE
+        return *_sound_part(year, 0, 0)[:2], Flag.AMBIGUOUS_DATE
+    return _sound_part(year, second, first) if order == "dmy" else _sound_part(year, first, second)
+
+
+def _evident_order(first: int, second: int) -> str | None:
+    """Which of a date's numbers must be the day: one past 12, or one left out (0). None if either could be."""
+    if first == second or not 1 <= first <= 12:
+        return "dmy"
+    return None if 1 <= second <= 12 else "mdy"
 
 
 def _number(digits: str | None) -> int:
@@ -77,21 +85,35 @@ def _times_of_day(tag: Tag) -> np.ndarray:
     return tag.spread(np.where(numbers(parts.is_valid()), 1000 * (3600 * hours + 60 * minutes + seconds), -1))
 
 
+def _zone_offsets(tag: Tag) -> np.ndarray:
+    """The milliseconds by which each time of day says that it is ahead of UTC."""
+    zones = pc.replace_substring_regex(tag.values, r"^[\d:. ]*", "").fill_null("").dictionary_encode()
+    offsets = np.array([_zone_offset(zone) for zone in zones.dictionary.to_pylist()])
+    return tag.spread(offsets[numbers(zones.indices)])
+
+
+def _zone_offset(zone: str) -> int:
+    if match := _OFFSET.search(zone):
+        return 60_000 * (60 * int(match[2]) + _number(match[3])) * (-1 if match[1] == "-" else 1)
+    return 3_600_000 * _ZONE_HOURS.get(zone, 0)
+
+
 def time_columns(tags: Tags, order: str | None) -> tuple[dict[str, pa.Array], np.ndarray]:
-    """The columns time, time_precision and end_time, and each game's flags. UTC tags win; others are taken as UTC."""
+    """The columns time, time_precision and end_time, and each game's flags. UTC tags win; no zone means UTC."""
     local_date, utc_date = tags["Date"], tags["UTCDate"]
     local, utc = _dates(local_date, order), _dates(utc_date, order)
     day, precision, _ = np.where((utc[1] >= local[1]) & (utc[1] > NO_DATE), utc, local)
     for name, tag, (start, given, flags) in (("Date", local_date, local), ("UTCDate", utc_date, utc)):
         tags.keep(name, tag, (flags != 0) | ((given > NO_DATE) & (start != day)))
 
-    time_of_day = np.full(len(day), -1)
+    time_of_day, offset = np.full(len(day), -1), np.zeros(len(day), np.int64)
     for name in ("UTCTime", "StartTime", "Time"):
         if not (tag := tags[name]).is_absent:
             times = np.where(precision == DAY, _times_of_day(tag), -1)
-            time_of_day = np.where(time_of_day < 0, times, time_of_day)
+            is_first = (time_of_day < 0) & (times >= 0)
+            time_of_day, offset = np.where(is_first, times, time_of_day), np.where(is_first, _zone_offsets(tag), offset)
             tags.keep(name, tag, ((times < 0) | (times != time_of_day)) & ~tag.matches(r"^[?:]*$"))
-    time = day + time_of_day.clip(min=0)
+    time = day + time_of_day.clip(min=0) - offset
     precision = np.where(time_of_day >= 0, SECOND, precision)
 
     timestamp = pa.timestamp("ms", "UTC")
@@ -111,8 +133,9 @@ def _end_times(
     if date_tag.is_absent and time_tag.is_absent:
         return start, np.zeros(len(start), bool)
     (day, day_precision, _), time_of_day = _dates(date_tag, order), _times_of_day(time_tag)
-    end = np.where(day_precision == DAY, day, start - start % _DAY_MS) + time_of_day
-    end += _DAY_MS * ((day_precision < DAY) & (end < start))  # it ran past midnight
+    end = np.where(day_precision == DAY, day, start - start % _DAY_MS) + time_of_day - _zone_offsets(time_tag)
+    # With no date of its own, the end is within a day of a known start, though perhaps past midnight.
+    end = np.where((day_precision < DAY) & (precision == SECOND), start + (end - start) % _DAY_MS, end)
     # Old chess.com archives repeat the start as the end.
     is_sound = (time_of_day >= 0) & (precision >= DAY) & (end > start)
     tags.keep("EndDate", date_tag, ~is_sound)

@@ -14,7 +14,7 @@ REJECTIONS = (
     f"more than {MAX_TAGS:,} tags",
     f"variations nested more than {MAX_NESTING:,} deep",
     "unclosed comment",
-    "no tags and no legal move",
+    "no tags and no legal first move",
     "cut off by the end of a truncated file",
 )
 ACCEPTED, TOO_LONG, TOO_MANY_PLIES, TOO_MANY_TAGS, TOO_DEEP, UNCLOSED_COMMENT, NO_GAME, CUT_OFF = range(len(REJECTIONS))

@@ -14,7 +14,18 @@ from chessdask.pgn.move_codes import encode
 from chessdask.pgn.readings import MISSING
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import UNCLOSED, comment_end, line_end, skip_blanks, starts_line_comment, starts_tag
-from chessdask.pgn.tokens import DETAILS, NULL_MOVE, REMARK, RESULT, TYPE_MASK, UNREADABLE, read_token, resolve
+from chessdask.pgn.tokens import (
+    DETAILS,
+    NULL_MOVE,
+    REMARK,
+    RESULT,
+    TYPE_MASK,
+    UNREADABLE,
+    is_first_move_number,
+    read_token,
+    resolve,
+    starts_movetext,
+)
 
 NO_RESULT = -1
 _ILLEGAL_MOVE, _AMBIGUOUS_MOVE, _NULL_MOVE = int(Flag.ILLEGAL_MOVE), int(Flag.AMBIGUOUS_MOVE), int(Flag.NULL_MOVE)
@@ -39,7 +50,7 @@ def read_movetext(
     depth = 0
     in_main_line = True
     while True:
-        if in_main_line and depth == 0 and record.is_replayed:
+        if in_main_line and depth == 0 and record.is_replayed and record.has_tags:
             index, position = _read_usual_plies(text, index, end, position, record, moves, work)
         index = skip_blanks(text, index, end)
         if index >= end:
@@ -61,7 +72,7 @@ def read_movetext(
             if in_main_line and depth == 0 and record.plies:
                 _note_readings(read_commands(text, index, stop), record.plies - 1, work)
             index = stop
-        elif starts_tag(text, index):
+        elif starts_tag(text, index) or (depth == 0 and _starts_next_tagless_game(text, index, record)):
             break
         else:
             meaning, index = _read_and_remember(text, index, end, work.words)
@@ -72,6 +83,14 @@ def read_movetext(
                 in_main_line, position = _take_ply(meaning, position, record, moves, work)
     record.flags |= _UNCLOSED_VARIATION if depth else 0
     return min(index, end)
+
+
+@hot_step
+def _starts_next_tagless_game(text: np.ndarray, index: int, record: Any) -> bool:
+    """In a list of bare lines, nothing but the numbering may show where one ends."""
+    if record.has_tags or not record.plies:
+        return False
+    return is_first_move_number(text, index) and starts_movetext(text, index)
 
 
 @step(_nrt=False)
@@ -151,9 +170,9 @@ def _take_ply(
 def _defect(meaning: int, failure: int) -> int:
     if meaning & TYPE_MASK == UNREADABLE:
         return _UNREADABLE_MOVE
-    return (
-        _NULL_MOVE if meaning & TYPE_MASK == NULL_MOVE else _AMBIGUOUS_MOVE if failure == AMBIGUOUS else _ILLEGAL_MOVE
-    )
+    if meaning & TYPE_MASK == NULL_MOVE:
+        return _NULL_MOVE
+    return _AMBIGUOUS_MOVE if failure == AMBIGUOUS else _ILLEGAL_MOVE
 
 
 @hot_step

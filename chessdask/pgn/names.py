@@ -1,9 +1,23 @@
 """How a player's name becomes a key, and a key an id."""
 
+import re
+from collections.abc import Sequence
+
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.pgn.schema import SITES
+
+KEYS_PER_NAME = 1 + len(SITES)
+_PREFIXES = {  # as typed before a colon, or as the address of a profile
+    prefix: re.compile(rf"(?:https?://)?(?:www\.)?(?:{pattern})\s*([^/]*).*", re.IGNORECASE)
+    for prefix, pattern in {
+        "lichess": r"lichess(?:\.org)?:|lichess\.org/@/",
+        "chess.com": r"chess\.?com:|chess\.com/member/",
+        "fide": r"fide:|ratings\.fide\.com/profile/",
+    }.items()
+}
 
 
 def folded(names: pa.Array) -> pa.Array:
@@ -16,10 +30,19 @@ def account_keys(site: str, names: pa.Array) -> pa.Array:
     return pc.binary_join_element_wise(f"{site}:", pc.utf8_lower(names), "")
 
 
-def keys_meant_by(name: str) -> list[str]:
-    """The keys that a name typed by a user could mean: one if it starts with a site or "fide:", else one a site."""
-    prefix, _, rest = name.strip().partition(":")
-    if prefix.lower() in (*SITES, "fide"):
-        return [f"{prefix.lower()}:{pc.utf8_lower(rest.strip()).as_py()}"]
-    names = pa.array([name.strip()])
-    return [keys[0].as_py() for keys in (folded(names), *(account_keys(site, names) for site in SITES))]
+def keys_meant_by(names: Sequence[str]) -> pa.Array:
+    """KEYS_PER_NAME keys for each typed name: one for each site and one for none, all alike if it names its site."""
+    prefixes, bare = zip(*map(_prefix_and_name, names), strict=True) if names else ((), ())
+    texts = pa.array(bare, pa.string())
+    stated = pc.binary_join_element_wise(pa.array(prefixes, pa.string()), pc.utf8_lower(texts), ":")
+    anywhere = (folded(texts), *(account_keys(site, texts) for site in SITES))
+    keys = pa.concat_arrays([pc.coalesce(stated, each) for each in anywhere])
+    return keys.take(np.arange(len(keys)).reshape(KEYS_PER_NAME, -1).T.ravel())
+
+
+def _prefix_and_name(name: str) -> tuple[str | None, str]:
+    name = name.strip()
+    for prefix, pattern in _PREFIXES.items():
+        if match := pattern.fullmatch(name):
+            return prefix, match[1]
+    return None, name.removeprefix("@")

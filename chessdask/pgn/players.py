@@ -15,7 +15,7 @@ _LICHESS_GAME = (
 )
 _LICHESS_PAGES = ("analysis", "training", "practice", "streamer")  # addresses that only look like a game's
 _CHESS_COM_GAME = r"^https?://(?:www\.)?chess\.com/(?:analysis/)?(?:game/)?(live|daily)/(?:game/)?(\d+)\b.*$"
-_NO_NAME = ("nn", "unknown", "-", "??", "???")  # as folded
+_NO_NAME = r"^(nn|unknown|[-?.,*_ ]+)$"  # as folded
 
 
 def site_columns(tags: Tags) -> tuple[dict[str, pa.Array], dict[str, np.ndarray]]:
@@ -60,7 +60,8 @@ def player_columns(tags: Tags, side: str, sites: dict[str, np.ndarray]) -> dict[
     rating = _integers(tags, f"{prefix}Elo", pa.int16(), least=1)
 
     is_online = np.logical_or.reduce(list(sites.values()))
-    key = name.only(~is_online).map(folded).without(*_NO_NAME)
+    key = name.only(~is_online).map(folded)
+    key = key.only(~key.matches(_NO_NAME))
     for site, games in sites.items():
         if games.any():
             key = key.where(games, Tag(account_keys(site, name.values), name.index))

@@ -12,11 +12,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
+from chessdask.columns import numbers
 from chessdask.errors import ChessdaskError
 from chessdask.pgn.batch import Batch, new_batch
 from chessdask.pgn.limits import ACCEPTED, MAX_RECORD_BYTES, NO_GAME, REJECTIONS
 from chessdask.pgn.ranges import Opener, Range, Text
 from chessdask.pgn.scanner import BATCH_FULL, CURSOR, END_OF_FILE, MORE, NEEDS_TEXT, STOPPED, TRUNCATED, scan
+from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.table import games_table
 from chessdask.pgn.tags import Tag
@@ -152,10 +154,9 @@ class GameReader:
         rejected = records[records["rejection"] != ACCEPTED]
         account.read += len(records)
         account.rejected += len(rejected)
-        account.has_pgn = (
-            account.has_pgn
-            or len(rejected) < len(records)
-            or bool(batch.typed_tags[:, first:last].any() and (rejected["rejection"] != NO_GAME).any())
+        # A file whose every game is past a limit is still PGN.
+        account.has_pgn |= len(rejected) < len(records) or bool(
+            (rejected["rejection"] != NO_GAME).any() and batch.typed_tags[:, first:last].any()
         )
         if len(rejected):
             reasons = pa.array(REJECTIONS).take(rejected["rejection"])
@@ -168,7 +169,7 @@ class GameReader:
         if not (self._options.choose and len(records[rows])):
             return
         chosen = np.zeros(len(records), bool)
-        chosen[rows] = self._options.choose(games_table(skimmed, rows, self._options.date_order))
+        chosen[rows] = self._options.choose(self._table(skimmed, rows))
         account.filtered += len(records[rows]) - int(chosen.sum())
         edges = np.flatnonzero(np.diff(chosen, append=False)).reshape(-1, 2)
         cursors = window.cursors.copy()
@@ -182,11 +183,16 @@ class GameReader:
     def _flush(self) -> Iterator[pa.Table]:
         batch, self._batch = self._batch, new_batch()
         rows = _accepted(batch)
-        if len(offsets := batch.records["offset"][rows]):
-            games = games_table(batch, rows, self._options.date_order)
-            for name, column in self._places(offsets).items():
-                games = games.append_column(name, column)
-            yield games
+        if len(batch.records[rows]):
+            yield self._table(batch, rows)
+
+    def _table(self, batch: Batch, rows: np.ndarray | slice) -> pa.Table:
+        games = games_table(batch, rows, self._options.date_order)
+        for name, column in self._places(batch.records["offset"][rows]).items():
+            games = games.append_column(name, column)
+        if self._options.date_order is None:
+            _refuse_ambiguous_dates(games)
+        return games
 
     def _places(self, offsets: np.ndarray) -> dict[str, pa.Array]:
         """The source columns of the records at these offsets, which must rise."""
@@ -204,6 +210,15 @@ class GameReader:
             "source_frame": pa.array(frames[origin]),
             "source_offset": pa.array(offsets - starts[origin] + own_starts[origin]),
         }
+
+
+def _refuse_ambiguous_dates(games: pa.Table) -> None:
+    for row in np.flatnonzero(numbers(games["flags"]) & int(Flag.AMBIGUOUS_DATE))[:1]:
+        tags = dict(games["tags"][row].as_py())
+        raise ChessdaskError(
+            f"The date {tags.get('UTCDate') or tags['Date']!r} in {games['source'][row]} could have the day or the "
+            "month first. Say which with --date-order dmy or mdy, or keep only the year with --date-order unknown."
+        )
 
 
 def _accepted(batch: Batch) -> np.ndarray | slice:

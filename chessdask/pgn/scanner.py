@@ -30,7 +30,7 @@ from chessdask.pgn.searching import (
     LOOKAHEAD,
     UNCLOSED,
     comment_end,
-    find,
+    is_line_break,
     line_end,
     next_tag,
     skip_blanks,
@@ -39,7 +39,7 @@ from chessdask.pgn.searching import (
 )
 from chessdask.pgn.tag_names import OTHER_TAG, PLAYABLE_CODES, TYPED_TAGS, find_name
 from chessdask.pgn.tag_pairs import intern, tag_end, value_span
-from chessdask.pgn.tokens import CASTLING, REMARK, TYPE_MASK, read_token
+from chessdask.pgn.tokens import REMARK, UNREADABLE, is_first_move_number, read_token, starts_movetext
 
 # What follows the text in memory.
 MORE, END_OF_FILE, TRUNCATED = range(3)
@@ -65,6 +65,7 @@ CURSOR = np.dtype(
 _FEN, _VARIANT = TYPED_TAGS.index("FEN"), TYPED_TAGS.index("Variant")
 _MALFORMED_TAG = int(Flag.MALFORMED_TAG)
 _BYTE_ORDER_MARK = int.from_bytes("\N{BYTE ORDER MARK}".encode(), "little")
+_MAX_STRAY_BYTES = 120  # among tags; this and the name of the next tag fit in LOOKAHEAD
 _NOT_A_RECORD = -1  # in place of a rejection
 
 
@@ -77,8 +78,10 @@ def scan(text: np.ndarray, cursors: np.ndarray, batch: Batch) -> int:
     while True:
         if cursor.state != _READING:
             _pass_rejected(text, cursor, safe_end)
-        start = cursor.index = skip_blanks(text, cursor.index, safe_end) if cursor.state == _READING else cursor.index
-        if start >= safe_end or cursor.state != _READING:
+        if cursor.state != _READING:
+            return NEEDS_TEXT
+        start = cursor.index = skip_blanks(text, cursor.index, safe_end)
+        if start >= safe_end:
             return NEEDS_TEXT
         if cursor.base + start >= cursor.stop:
             return STOPPED
@@ -128,7 +131,8 @@ def _read_record(text: np.ndarray, start: int, end: int, is_final: bool, replays
     if load_word(text, start) & 0xFFFFFF == _BYTE_ORDER_MARK:
         record.rejection = _NOT_A_RECORD
         return start + 3
-    if not (starts_tag(text, start) or _starts_movetext(text, start, end)):
+    record.has_tags = starts_tag(text, start)
+    if not (record.has_tags or starts_movetext(text, start)):
         return _skip_stray_text(text, start, end, is_final, record)
 
     index, has_typed_tag = _read_tags(text, start, end, is_final, batch, number)
@@ -138,8 +142,11 @@ def _read_record(text: np.ndarray, start: int, end: int, is_final: bool, replays
     # Without tags, only a legal move tells a game from other text.
     record.is_replayed = is_playable and (replays or not has_typed_tag)
     index = read_movetext(text, index, end, is_final, position, record, batch.moves, batch.workspace)
-    has_tag_and_result = text[start] == char("[") and record.result != NO_RESULT
-    if record.rejection == ACCEPTED and not (has_typed_tag or has_tag_and_result or record.plies):
+    if record.has_tags:
+        is_game = has_typed_tag or record.result != NO_RESULT or record.plies > 0
+    else:  # the tail of a broken game may happen to be legal from the start
+        is_game = record.plies > 0 and is_first_move_number(text, start)
+    if record.rejection == ACCEPTED and not is_game:
         record.rejection = NO_GAME
     _finish_record(batch, record)
     return index
@@ -158,17 +165,6 @@ def _blank_record(batch: Batch, number: int) -> Any:
 
 
 @step(_nrt=False)
-def _starts_movetext(text: np.ndarray, start: int, end: int) -> bool:
-    """Whether a game with no tags starts here: a move number and then a move."""
-    if not char("1") <= text[start] <= char("9"):
-        return False
-    limit = start + LOOKAHEAD // 2
-    meaning, index = read_token(text, start, limit)
-    index = skip_blanks(text, index, limit)
-    return meaning == REMARK and index < limit and read_token(text, index, limit)[0] & TYPE_MASK <= CASTLING
-
-
-@step(_nrt=False)
 def _skip_stray_text(text: np.ndarray, index: int, end: int, is_final: bool, record: Any) -> int:
     """Pass a comment, or else a line up to any tag in it."""
     record.rejection = _NOT_A_RECORD
@@ -176,10 +172,14 @@ def _skip_stray_text(text: np.ndarray, index: int, end: int, is_final: bool, rec
         closing = comment_end(text, index, end, is_final)
         record.rejection = UNCLOSED_COMMENT if closing == UNCLOSED else _NOT_A_RECORD
         return index if closing == UNCLOSED else min(closing + 1, end)
-    stop = line_end(text, index, end)
     if text[index] == char(";") or text[index] == char("%"):
-        return stop
-    return next_tag(text, index + 1, find(text, index + 1, stop, char("{")))
+        return line_end(text, index, end)
+    # One pass, since a search for each in turn would reread a long line after every comment in it.
+    for stop in range(index + 1, end):
+        byte = at(text, stop)
+        if is_line_break(byte) or byte == char("{") or (byte == char("[") and starts_tag(text, stop)):
+            return stop
+    return end
 
 
 @hot_step
@@ -192,7 +192,7 @@ def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Ba
         if index >= end:
             break
         if at(text, index) != char("[") or at(text, index + 1) == char("%"):
-            following = _after_comment(text, index, end, is_final)
+            following = _after_interruption(text, index, end, is_final, record)
             if following == index:
                 break
             index = following
@@ -211,11 +211,10 @@ def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Ba
         if slot == OTHER_TAG:
             put(batch.other_tags, record.others_end, tag_number)
             record.others_end += 1
-        elif batch.typed_tags[slot, number] and (
-            (slot == first_slot and count > 1) or _has_blank_line(text, previous_end, index)
-        ):
-            break  # this game has no movetext, and the next one has begun
         else:
+            is_repeated, reopens = batch.typed_tags[slot, number] != 0, slot == first_slot and count > 1
+            if is_repeated and (reopens or _has_blank_line(text, previous_end, index)):
+                break  # this game has no movetext, and the next one has begun
             batch.typed_tags[slot, number] = tag_number
             has_typed_tag |= not tag.is_malformed
         record.flags |= _MALFORMED_TAG if tag.is_malformed else 0
@@ -225,12 +224,25 @@ def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Ba
 
 
 @step(_nrt=False)
-def _after_comment(text: np.ndarray, index: int, end: int, is_final: bool) -> int:
-    """The end of the comment at `index`; `index` itself if there is none, or none that closes."""
+def _after_interruption(text: np.ndarray, index: int, end: int, is_final: bool, record: Any) -> int:
+    """The end of a comment among the tags, or of a few stray words before another tag; else `index` itself."""
+    if is_first_move_number(text, index):
+        return index
     if text[index] == char("{"):
         closing = comment_end(text, index, end, is_final)
         return index if closing == UNCLOSED else min(closing + 1, end)
-    return line_end(text, index, end) if starts_line_comment(text, index) else index
+    if starts_line_comment(text, index):
+        return line_end(text, index, end)
+    following, limit = index, index + _MAX_STRAY_BYTES
+    while following < limit and text[following] != char("{") and text[following] != char(";"):
+        if starts_tag(text, following):
+            record.flags |= _MALFORMED_TAG
+            return min(following, end)
+        meaning, following = read_token(text, following, limit)
+        if meaning != REMARK and meaning != UNREADABLE:  # a move or a result, so this is the movetext
+            break
+        following = skip_blanks(text, following, limit)
+    return index
 
 
 @hot_step

@@ -3,13 +3,14 @@
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import VECTOR, at, char, equal_to, lowest_bit
+from chessdask.pgn.bits import VECTOR, at, char, equal_to, load_word, lowest_bit
 from chessdask.pgn.limits import MAX_COMMENT_BYTES
 from chessdask.pgn.tag_names import OTHER_TAG, TAG_CODES, find_name
 
 LOOKAHEAD = 256
 UNCLOSED = -1
 _MAX_TAG_NAME = 128
+_CURLED_QUOTE = int.from_bytes("\N{LEFT DOUBLE QUOTATION MARK}".encode(), "little")
 _IN_TAG_NAME = np.array([byte > 32 and byte not in b'"[]{}%' for byte in range(256)])
 
 
@@ -50,18 +51,18 @@ def is_line_break(byte: int) -> bool:
 def tag_name(text: np.ndarray, bracket: int) -> tuple[int, int, int]:
     """The span of the name after a bracket, and where the value starts."""
     limit = bracket + _MAX_TAG_NAME
-    start = _skip_spaces(text, bracket + 1, limit)
+    start = skip_blanks(text, bracket + 1, limit)
     stop = start
     while stop < limit and _IN_TAG_NAME[text[stop]]:
         stop += 1
-    return start, stop, _skip_spaces(text, stop, limit)
+    return start, stop, skip_blanks(text, stop, limit)
 
 
 @hot_step
-def _skip_spaces(text: np.ndarray, index: int, limit: int) -> int:
-    while index < limit and (text[index] == char(" ") or text[index] == char("\t")):
-        index += 1
-    return index
+def _is_opening_quote(text: np.ndarray, index: int) -> bool:
+    """Straight, or curled by a word processor, in Windows-1252 or UTF-8."""
+    is_curled = text[index] == 0x93 or load_word(text, index) & 0xFFFFFF == _CURLED_QUOTE
+    return text[index] == char('"') or is_curled
 
 
 @step(_nrt=False)
@@ -70,7 +71,7 @@ def starts_tag(text: np.ndarray, index: int) -> bool:
     if text[index] != char("["):
         return False
     start, stop, value = tag_name(text, index)
-    if text[value] == char('"'):
+    if _is_opening_quote(text, value):
         return stop > start
     return value > stop and find_name(text, start, stop, TAG_CODES) != OTHER_TAG
 

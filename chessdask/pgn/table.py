@@ -81,10 +81,8 @@ def _event_columns(event: Tag, on_lichess: np.ndarray, changed_rating: np.ndarra
     for number, pattern in enumerate(_EVENT_KINDS.values(), start=2):
         kind[event.matches(pattern)] = number
     # Lichess does not call its Swiss games and named arenas rated, but they change ratings.
-    is_rated, is_casual = (
-        changed_rating | (on_lichess & event.matches("^rated ")),
-        on_lichess & event.matches("^casual "),
-    )
+    is_rated = changed_rating | (on_lichess & event.matches("^rated "))
+    is_casual = on_lichess & event.matches("^casual ")
     return {
         "event": event.column(),
         "event_kind": Tag(pa.array([None, "tournament", *_EVENT_KINDS]), kind).column(),
@@ -136,8 +134,11 @@ def _key_columns(columns: Columns, unreplayed_hash: np.ndarray) -> Columns:
         hash_bytes(columns[name]) for name in ("white_key", "black_key", "round", "moves", "fen", "variant")
     )
     line = hash_columns(*moves, unreplayed_hash)
-    when = numbers(columns["time"]), codes(columns["time_precision"], PRECISIONS)
-    key = np.where(has_id, key, hash_columns(line, white, black, *when, round_))
+    precision = codes(columns["time_precision"], PRECISIONS)
+    # Some chess.com downloads give only the time at which a game ended, and nothing else tells rematches apart.
+    only_ends = numbers(columns["end_time"].is_valid()) & (precision != PRECISIONS.index("second"))
+    time = np.where(only_ends, numbers(columns["end_time"]), numbers(columns["time"]))
+    key = np.where(has_id, key, hash_columns(line, white, black, time, precision, round_))
     is_long = (numbers(columns["plies"]) >= TWIN_PLIES) & (white | black != 0)
     twin_key = np.where(is_long, line, key * ((white != 0) & (black != 0)))
     return {"key": pa.array(key), "twin_key": pa.array(twin_key, mask=has_id)}

@@ -55,7 +55,8 @@ def find_name(text: np.ndarray, start: int, stop: int, codes: np.ndarray) -> int
     code = 0
     for index in range(start, stop):
         byte = at(text, index)
-        if char("a") <= byte | 32 <= char("z") or char("0") <= byte <= char("9") or byte > 127:
+        is_foreign = byte > 127 and byte != 0xC2 and byte != 0xA0  # those two spell a no-break space
+        if char("a") <= byte | 32 <= char("z") or char("0") <= byte <= char("9") or is_foreign:
             code = (code << 8 | byte | 32) % _MODULUS
     place = 0
     while place < len(codes) and codes[place] != code:

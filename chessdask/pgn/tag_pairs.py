@@ -19,7 +19,7 @@ from chessdask.pgn.bits import (
     put,
     slot_of,
 )
-from chessdask.pgn.searching import is_line_break, skip_blanks, tag_name
+from chessdask.pgn.searching import LOOKAHEAD, is_line_break, skip_blanks, tag_name
 from chessdask.pgn.tag_names import TAG_CODES, find_name
 
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
@@ -36,17 +36,28 @@ def tag_end(text: np.ndarray, bracket: int, end: int) -> int:
             continue
         index += lowest_bit(found)
         if at(text, index) != char("]"):
-            break
+            return min(_wrapped_tag_end(text, index), end)
         if _closes_tag(text, index):
             return min(index + 1, end)
         index += 1
     return min(index, end)
 
 
+@step(_nrt=False)
+def _wrapped_tag_end(text: np.ndarray, line_break: int) -> int:
+    """Just past the rest of a tag that was wrapped here; `line_break` itself if the tag was only left unclosed."""
+    for index in range(line_break, line_break + LOOKAHEAD - 1):
+        if text[index] == char("[") or text[index] == char("{"):
+            break
+        if text[index] == char("]") and _closes_tag(text, index):
+            return index + 1
+    return line_break
+
+
 @hot_step
 def _closes_tag(text: np.ndarray, bracket: int) -> bool:
     quote = bracket - 1
-    while at(text, quote) == char(" "):
+    while at(text, quote) <= char(" "):
         quote -= 1
     # At the end of a line, even a quote after a backslash closes: people write paths without escaping them.
     return at(text, quote) == _QUOTE and (is_line_break(at(text, bracket + 1)) or not _is_escaped(text, quote))
@@ -110,7 +121,7 @@ def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: A
 
 @step(_nrt=False)
 def _copy_value(text: np.ndarray, start: int, stop: int, strings: np.ndarray, end: int) -> tuple[int, bool]:
-    """Append the value without quotes, escapes or outer blanks; give the new end and whether it was malformed."""
+    """Append the value unwrapped, without quotes, escapes or outer blanks; give the new end and if it was malformed."""
     stop, has_bracket = _without_last(text, start, _trimmed(text, start, stop), char("]"))
     has_opening_quote = start < stop and text[start] == _QUOTE
     start += has_opening_quote
@@ -124,6 +135,8 @@ def _copy_value(text: np.ndarray, start: int, stop: int, strings: np.ndarray, en
         if byte == _BACKSLASH and index + 1 < stop and (text[index + 1] == _QUOTE or text[index + 1] == _BACKSLASH):
             index += 1
             byte = at(text, index)
+        elif is_line_break(byte):
+            byte, index = char(" "), skip_blanks(text, index, stop) - 1
         put(strings, end, byte)
         index, end = index + 1, end + 1
     return end, is_malformed

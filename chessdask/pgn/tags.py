@@ -13,6 +13,7 @@ from chessdask.pgn.tag_names import TYPED_TAGS, USUAL_CASE
 from chessdask.pgn.text import decode
 
 _NOT_KNOWN = pa.array(["", "?"])
+_QUOTED = r"""^["'\x{2018}-\x{201E}](.*)["'\x{2018}-\x{201E}]$"""
 _NO_TEXT = pa.scalar(None, pa.string())
 
 
@@ -86,6 +87,7 @@ class Tags:
         count = batch.used[0]["tags"]
         self._batch, self._rows = batch, rows
         self._strings = _as_text(from_spans(batch.store.strings, batch.store.string_ends[: 2 * count + 1], pa.binary()))
+        self._strings = _without_stray_quotes(self._strings, batch.store.tags["is_malformed"][:count] != 0)
         self._slots = batch.store.tags["slot"][:count].astype(np.int8)
         self._slots[0] = -1
         self._place = np.zeros(count, np.int32)
@@ -112,9 +114,8 @@ class Tags:
         count = len(self._batch.records[self._rows])
         if not len(games):
             return pa.nulls(count, pa.map_(pa.string(), pa.string()))
-        sort_key = games * len(names.dictionary) + numbers(pc.rank(names.dictionary))[numbers(names.indices)].astype(
-            int
-        )
+        name_ranks = numbers(pc.rank(names.dictionary)).astype(int)
+        sort_key = games * len(name_ranks) + name_ranks[numbers(names.indices)]
         order = np.argsort(sort_key, kind="stable")
         order = order[np.diff(sort_key[order], append=-1) != 0]
         offsets = np.searchsorted(games[order], np.arange(count + 1)).astype(np.int32)
@@ -128,7 +129,7 @@ class Tags:
         per_game = per_record[self._rows] if isinstance(self._rows, slice) else per_record.take(self._rows)
         tags = numbers(per_game.flatten())
         written = self._strings.take(2 * tags).dictionary_encode()
-        usual = [USUAL_CASE.get(name.lower(), name) for name in written.dictionary.to_pylist()]
+        usual = [USUAL_CASE.get(name.lower(), name) for name in map(str.strip, written.dictionary.to_pylist())]
 
         games = [np.repeat(np.arange(len(per_game)), numbers(per_game.value_lengths()))]
         names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._strings.take(2 * tags + 1)]
@@ -137,6 +138,14 @@ class Tags:
             names.append(pa.repeat(name, len(rows)))
             values.append(tag.values.take(tag.index[rows]))
         return np.concatenate(games), pa.concat_arrays(names).dictionary_encode(), pa.concat_arrays(values)
+
+
+def _without_stray_quotes(strings: pa.Array, is_malformed: np.ndarray) -> pa.Array:
+    """The scanner leaves curled, single or doubled quotes around a value, and only marks its tag as malformed."""
+    if not is_malformed.any():
+        return strings
+    mask = pa.array(is_malformed.repeat(2))
+    return pc.replace_with_mask(strings, mask, pc.replace_substring_regex(strings.filter(mask), _QUOTED, r"\1"))
 
 
 def _as_text(raw: pa.Array) -> pa.Array:

@@ -12,7 +12,7 @@ from chessdask.pgn.board import ILLEGAL, Position, find_castling, find_move, kin
 from chessdask.pgn.fen import KIND_OF_LETTER
 from chessdask.pgn.geometry import FILES, KING, PAWN, RANKS
 from chessdask.pgn.schema import RESULTS
-from chessdask.pgn.searching import find_either
+from chessdask.pgn.searching import LOOKAHEAD, find_either, skip_blanks
 
 # The types up to NULL_MOVE are plies.
 MOVE, COORDINATES, CASTLING, DROP, NULL_MOVE, UNREADABLE, RESULT, REMARK = range(8)
@@ -24,6 +24,9 @@ _ENDS_TOKEN = np.array([byte <= 32 or byte in b"{}()[];$*,\xa0" for byte in rang
 _FIGURINES = np.array([ord(letter) for letter in "KQRBNP" * 2])
 _OTHER_SYMBOL = 128
 _HALF = 129
+_ASCII_OF_SIGN = {0x85: ord("."), 0x96: ord("-"), 0x97: ord("-"), 0xBD: _HALF, 0xD7: ord("x")}
+_WINDOWS_SYMBOLS = np.array([_ASCII_OF_SIGN.get(byte, _OTHER_SYMBOL) for byte in range(256)])
+_STARTS_ANNOTATION = np.array([symbol in (*b"+#!?", _OTHER_SYMBOL) for symbol in range(256)])
 _MAX_STRAY_COMMAND = 64
 
 
@@ -64,6 +67,25 @@ def read_token(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     if index > start:
         return REMARK, min(index, stop)
     return _move_meaning(text, start, stop), stop
+
+
+@step(_nrt=False)
+def starts_movetext(text: np.ndarray, start: int) -> bool:
+    """Whether a move number and then a move start here."""
+    if not char("1") <= text[start] <= char("9"):
+        return False
+    limit = start + LOOKAHEAD // 2
+    meaning, index = read_token(text, start, limit)
+    index = skip_blanks(text, index, limit)
+    return meaning == REMARK and index < limit and read_token(text, index, limit)[0] & TYPE_MASK <= CASTLING
+
+
+@hot_step
+def is_first_move_number(text: np.ndarray, index: int) -> bool:
+    """Whether this is White's `1.`, rather than Black's `1...` or a later number."""
+    second = at(text, index + 1)
+    is_bare = second == char(" ") or is_letter(second)
+    return at(text, index) == char("1") and (is_bare or (second == char(".") and at(text, index + 2) != char(".")))
 
 
 @hot_step
@@ -121,22 +143,7 @@ def _symbol(text: np.ndarray, index: int) -> tuple[int, int]:
         return char("-") if 0x90 <= third <= 0x95 else char(".") if third == 0xA6 else _OTHER_SYMBOL, index + 3
     if (byte == 0xC2 and second == 0xBD) or (byte == 0xC3 and second == 0x97):
         byte, index = second | byte << 6 & 0xC0, index + 1
-    if byte == 0x96 or byte == 0x97:
-        return char("-"), index + 1
-    return char(".") if byte == 0x85 else ord(
-        "x"
-    ) if byte == 0xD7 else _HALF if byte == 0xBD else _OTHER_SYMBOL, index + 1
-
-
-@hot_step
-def _starts_annotation(symbol: int) -> bool:
-    return (
-        symbol == char("+")
-        or symbol == char("#")
-        or symbol == char("!")
-        or symbol == char("?")
-        or symbol == _OTHER_SYMBOL
-    )
+    return _WINDOWS_SYMBOLS[byte], index + 1
 
 
 @hot_step
@@ -145,7 +152,7 @@ def _fixed_meaning(text: np.ndarray, index: int, stop: int) -> int:
     word = 0
     while index < stop:
         symbol, index = _symbol(text, index)
-        if _starts_annotation(symbol):
+        if _STARTS_ANNOTATION[symbol] or symbol == char("="):
             break
         if word >> 48:
             return -1
@@ -167,7 +174,7 @@ def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
         symbol, index = _symbol(text, index)
         has_target = file != UNKNOWN and rank != UNKNOWN
         starts_en_passant = symbol == char("e") and (text[index] == char(".") or text[index] == char("p"))
-        if has_target and (_starts_annotation(symbol) or starts_en_passant):
+        if has_target and (_STARTS_ANNOTATION[symbol] or starts_en_passant):
             break
         promotes_to_bishop = has_target and symbol == char("b") and not char("1") <= text[index] <= char("8")
         if char("a") <= symbol <= char("h") and not promotes_to_bishop and from_file == from_rank == UNKNOWN:
@@ -190,7 +197,7 @@ def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
     has_origin = from_file != UNKNOWN and from_rank != UNKNOWN
     if not (kind or has_origin):
         kind, from_file = PAWN, file if from_file == UNKNOWN and not captures else from_file
-    promotion = 0 if promotion == PAWN else 0 if promotion == KING else promotion
+    promotion = 0 if promotion in (PAWN, KING) else promotion
     token_type = DROP if drops else COORDINATES if has_origin else MOVE
     return token_type | kind << DETAILS | (8 * rank + file) << 6 | promotion << 12 | (9 * from_rank + from_file) << 15
 

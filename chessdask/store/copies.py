@@ -29,14 +29,22 @@ _DAY = PRECISIONS.index("day")
 _PARTICLES = {"van", "von", "de", "der", "den", "del", "la", "le", "di", "da", "el", "al", "jr", "sr"}
 _COMPARED = (
     *("group", "key", "has_id", "both_named", "is_long", "result", "precision", "start", "end", "round"),
-    *("white_first", "white_last", "black_first", "black_last"),
+    *("white_first", "white_last", "black_first", "black_last", "place"),
 )
 
 
 def groups(games: pa.Table) -> np.ndarray:
-    """A number that all possible copies of a game share; 0 for a game that cannot have any."""
-    twin_key = games["twin_key"]
-    return numbers(games["key"] if twin_key.null_count == len(games) else pc.coalesce(twin_key, games["key"]))
+    """A number that all possible copies of a game share. Games without an id need the PLACE columns too."""
+    key, twin_key = games["key"], games["twin_key"]
+    if twin_key.null_count == len(games):
+        return numbers(key)
+    # Too little is known of a game whose twin key is 0 to match anything but its own record, read again.
+    group = numbers(pc.coalesce(twin_key, key))
+    return np.where(group == 0, hash_columns(numbers(key), _places(games)), group)
+
+
+def _places(games: pa.Table) -> np.ndarray:
+    return hash_columns(hash_bytes(games["source"]), *(numbers(games[name]) for name in PLACE[1:]))
 
 
 def traits(games: pa.Table) -> dict[str, np.ndarray]:
@@ -61,18 +69,21 @@ def traits(games: pa.Table) -> dict[str, np.ndarray]:
         "precision": precision,
         "start": numbers(games["time"]),
         "end": period_ends(games),
-        "round": hash_bytes(
-            per_distinct(games["round"], lambda rounds: pc.replace_substring_regex(rounds, r"^0+|\..*", ""))
-        ),
+        "round": hash_bytes(per_distinct(games["round"], _without_board)),
         "merit": (result != RESULTS.index("*")) * 32 + (precision + 1) * 4 + has_clocks * 2 + has_evals,
         "content": hash_columns(*content),
-        "place": hash_columns(hash_bytes(games["source"]), *(numbers(games[name]) for name in PLACE[1:])),
+        "place": _places(games),
     }
+
+
+def _without_board(rounds: pa.Array) -> pa.Array:
+    """Round 01.3 is round 1."""
+    return pc.replace_substring_regex(rounds, r"^0+|\..*", "")
 
 
 def kept_copies(games: pa.Table) -> np.ndarray:
     """For each row of `traits` and `age`, the row of the copy that is kept: its own unless it is a duplicate."""
-    column = {name: numbers(games[name]) for name in (*_COMPARED, "merit", "content", "place", "age")}
+    column = {name: numbers(games[name]) for name in (*_COMPARED, "merit", "content", "age")}
     order = np.lexsort((column["age"], column["place"], column["content"], -column["merit"], column["group"]))
     best_first = np.empty(len(order), [(name, np.int64) for name in _COMPARED])
     for name in _COMPARED:
@@ -99,16 +110,21 @@ def _follow_matches(best_first: np.ndarray) -> np.ndarray:
 @hot_step
 def _are_copies(one: Any, other: Any) -> bool:
     """For two games of one group, which therefore have the same id or the same moves."""
-    if one.key == other.key and (one.has_id or one.both_named):
+    if one.key == other.key and (one.has_id or one.both_named or one.place == other.place):
         return True
     same_white = _share_a_word(one.white_first, one.white_last, other.white_first, other.white_last)
     same_black = _share_a_word(one.black_first, one.black_last, other.black_first, other.black_last)
-    if not (one.is_long and one.result == other.result and (same_white or same_black)):
-        return False
-    if min(one.precision, other.precision) < 0:
+    return one.is_long and one.result == other.result and (same_white or same_black) and _dates_agree(one, other)
+
+
+@hot_step
+def _dates_agree(one: Any, other: Any) -> bool:
+    """Whether nothing in their dates, times or, on one known day, rounds tells two games apart."""
+    precision = min(one.precision, other.precision)
+    if precision < 0:
         return True
-    other_round = min(one.precision, other.precision) >= _DAY and one.round and other.round and one.round != other.round
-    return one.start < other.end and other.start < one.end and not other_round
+    rounds_differ = one.round != 0 and other.round != 0 and one.round != other.round
+    return one.start < other.end and other.start < one.end and not (precision >= _DAY and rounds_differ)
 
 
 @hot_step

@@ -124,11 +124,12 @@ def _suspects(shares: list[_Share], scratch: Scratch, extra_columns: Sequence[st
 
 
 def _spread(group: np.ndarray, count: int) -> np.ndarray:
-    return np.where(group == 0, -1, ((group >> 32) * count >> 32).astype(np.int32))
+    return ((group >> 32) * count >> 32).astype(np.int32)
 
 
 def _route_keys(count: int, share: _Share) -> tuple[pa.Table, np.ndarray]:
-    group = groups(share.read(["key", "twin_key"]))
+    place = PLACE if any(part.without_id for part in share.parts) else ()
+    group = groups(share.read(["key", "twin_key", *place]))
     return pa.table({"group": group, "age": np.arange(len(group)) + (share.number << 32)}), _spread(group, count)
 
 

@@ -14,8 +14,9 @@ from chessdask.engine.workers import check_workers
 from chessdask.errors import NotEnoughDataError
 from chessdask.locations import Location
 from chessdask.store.chunks import MAX_CHUNK_ROWS, Chunk, group_parts
-from chessdask.store.identity import Aliases, Identities, fide_pairs, read_aliases
+from chessdask.store.identity import Identities, fide_pairs
 from chessdask.store.manifest import MANIFEST_NAME, Manifest, Part
+from chessdask.store.name_lists import Aliases, read_aliases
 from chessdask.store.selection import Selection
 
 if TYPE_CHECKING:
@@ -175,9 +176,7 @@ class Games:
     def _why_empty(self) -> str:
         if not self.summary["stored"]:
             return f"{self.location} holds no games."
-        hint = " Time controls are in seconds, like 180+2." if self.selection.time_control else ""
-        hint += " `chessdask players` lists names." if self.selection.player else ""
-        return f"None of the {self.summary['stored']:,} games matches the selection: {self.selection}.{hint}"
+        return self.selection.why_none_of(self.summary["stored"])
 
 
 def _count(chunk: Chunk) -> int:

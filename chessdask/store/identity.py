@@ -1,52 +1,18 @@
 """Who is who: players' ids, with spellings joined by FIDE id and by the user's alias table."""
 
-import csv
-import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import lru_cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import Column, numbers, per_distinct
-from chessdask.errors import ChessdaskError
 from chessdask.hashing import hash_bytes
-from chessdask.locations import Location
-from chessdask.pgn.names import keys_meant_by
-from chessdask.pgn.text import decode
+from chessdask.pgn.names import KEYS_PER_NAME, keys_meant_by
 
-Aliases = str | os.PathLike[str] | Mapping[str, str]
 SIDES = ("white", "black")
-
-
-def read_lines(path: str | os.PathLike[str], what: str) -> list[str]:
-    """The lines of a user's small text file, without blank ones and `#` comments."""
-    location = Location.of(path)
-    if not location.exists():
-        raise ChessdaskError(f"The {what} {location} does not exist.")
-    lines = map(str.strip, decode(location.read_bytes()).splitlines())
-    return [line for line in lines if line.strip(",;\t") and not line.startswith("#")]
-
-
-def read_aliases(aliases: Aliases | None) -> dict[str, str]:
-    """An alias table, from a mapping or from a CSV file whose rows are an alias and the player it stands for."""
-    if aliases is None or isinstance(aliases, Mapping):
-        return dict(aliases or {})
-    table: dict[str, str] = {}
-    for line in read_lines(aliases, "alias table"):
-        # Names hold commas, so a tab or a semicolon is the separator wherever there is one.
-        separator = next((mark for mark in "\t;" if mark in line), ",")
-        names = [name.strip() for name in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
-        names = list(filter(None, names))
-        if len(names) != 2:
-            raise ChessdaskError(
-                f"Each row of {Location.of(aliases)} must hold an alias and a player, but one is {line!r}. "
-                "Put quotes around names that hold a comma, or separate the two by a semicolon."
-            )
-        if names[0].lower() != "alias" and table.setdefault(*names) != names[1]:
-            raise ChessdaskError(f"{Location.of(aliases)} gives the alias {names[0]!r} to two players.")
-    return table
 
 
 def fide_pairs(games: pa.Table) -> np.ndarray:
@@ -87,9 +53,10 @@ class Identities:
     def build(cls, aliases: Mapping[str, str], pairs: Sequence[np.ndarray] = ()) -> "Identities":
         fide = np.unique(np.concatenate([np.empty((0, 2), np.uint64), *pairs]), axis=0)
         _, first, count = np.unique(fide[:, 0], return_index=True, return_counts=True)
-        without_aliases = cls(fide, _Renaming(*fide[first[count == 1]].T), _Renaming())
-        groups = [without_aliases.named(names) for names in aliases.items()]
-        return replace(without_aliases, by_alias=_joining(groups))
+        by_fide = _Renaming(*fide[first[count == 1]].T)
+        # An alias for a name that several FIDE ids share must not join those players.
+        ids = by_fide(_ids_meant_by(tuple(name for pair in aliases.items() for name in pair)))
+        return cls(fide, by_fide, _joining(ids.reshape(-1, 2 * KEYS_PER_NAME)))
 
     def of(self, keys: Column, fide_numbers: Column) -> np.ndarray:
         """The ids of one side of some games."""
@@ -101,9 +68,14 @@ class Identities:
 
     def named(self, names: Iterable[str]) -> np.ndarray:
         """The sorted ids of everyone whom these names could mean."""
-        ids = hash_bytes(pa.array([key for name in names for key in keys_meant_by(name)], pa.string()))
+        ids = _ids_meant_by(tuple(names))
         namesakes = self.fide[np.isin(self.fide[:, 0], ids), 1]
         return np.unique(self.by_alias(np.concatenate([self.by_fide(ids), namesakes])))
+
+
+@lru_cache(maxsize=8)  # a selection asks again for every part, and may list a great many names
+def _ids_meant_by(names: tuple[str, ...]) -> np.ndarray:
+    return hash_bytes(keys_meant_by(names))
 
 
 def _fide_ids(fide_numbers: Column) -> np.ndarray:

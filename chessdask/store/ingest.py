@@ -1,6 +1,7 @@
 """Creating a dataset, or adding to one."""
 
 import os
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -14,18 +15,18 @@ from chessdask.engine.workers import check_workers
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 from chessdask.pgn.dates import DATE_ORDERS
+from chessdask.pgn.names import keys_meant_by
 from chessdask.pgn.reader import Account, ReadOptions
 from chessdask.pgn.sources import Stream, find_streams
 from chessdask.store.chunks import with_derived
 from chessdask.store.duplicates import drop_duplicates
 from chessdask.store.games import Games
-from chessdask.store.identity import SIDES, Aliases, Identities, read_aliases, read_lines
+from chessdask.store.identity import SIDES, Identities
 from chessdask.store.manifest import Manifest, Source
+from chessdask.store.name_lists import Aliases, Path, read_aliases, read_lines
 from chessdask.store.parsing import Parser
 from chessdask.store.selection import Selection
 from chessdask.store.writing import changing
-
-Path = str | os.PathLike[str]
 
 
 def ingest(
@@ -59,9 +60,7 @@ def ingest(
 
     with changing(location) as change:
         before, all_aliases = change.before, change.before.aliases | new_aliases
-        choose = (
-            _Chooser(wanted, Identities.build(all_aliases), _named_fide_ids(wanted, all_aliases)) if wanted else None
-        )
+        choose = _Chooser.of(wanted, all_aliases) if wanted else None
         settings = repr((before.fingerprint, allow_truncated, date_order, wanted, all_aliases))
         parser = Parser(change.staging, ReadOptions(allow_truncated, date_order, choose), settings)
         parsed = parser.parse(_not_yet_read(found.streams, before, wanted))
@@ -73,6 +72,7 @@ def ingest(
         not_pgn = _not_pgn(accounts, is_all=len(accounts) == len(found.streams))
         added = tuple(_source(stream, each, wanted) for stream, each in accounts.items())
         _check_counts(before.sources + added, expected)
+        _warn_if_nothing_is_kept(added, wanted)
 
         parts = drop_duplicates(change, [part for _, receipt in parsed for part in receipt.parts])
         skipped = tuple(sorted({*before.skipped, *found.skipped, *not_pgn}))
@@ -90,16 +90,18 @@ class _Chooser:
     identities: Identities
     fide_ids: list[int]
 
+    @classmethod
+    def of(cls, selection: Selection, aliases: dict[str, str]) -> "_Chooser":
+        names = [*(selection.player or ()), *(selection.exclude_players or ()), *aliases, *aliases.values()]
+        typed = (key.partition(":") for key in keys_meant_by(names).to_pylist())
+        fide_ids = {int(rest) for prefix, _, rest in typed if prefix == "fide" and rest.isdecimal() and len(rest) < 10}
+        return cls(selection, Identities.build(aliases), sorted(fide_ids))
+
     def __call__(self, games: pa.Table) -> np.ndarray:
         for name in (f"{side}_fide_id" for side in SIDES):
             is_named = pc.is_in(games[name], pa.array(self.fide_ids, pa.int64()))
             games = games.set_column(games.column_names.index(name), name, pc.if_else(is_named, games[name], None))
         return with_derived(games, (), self.selection, self.identities)["selected"].to_numpy()
-
-
-def _named_fide_ids(selection: Selection, aliases: dict[str, str]) -> list[int]:
-    names = [*(selection.player or ()), *(selection.exclude_players or ()), *aliases, *aliases.values()]
-    return [int(name[5:]) for name in names if name.lower().startswith("fide:") and name[5:].isdecimal()]
 
 
 def _one_file_a_folder(streams: list[Stream]) -> Iterable[Location]:
@@ -128,11 +130,15 @@ def _not_pgn(accounts: dict[Stream, list[Account]], is_all: bool) -> list[str]:
 
 
 def _source(stream: Stream, accounts: list[Account], wanted: Selection) -> Source:
-    read, filtered, rejected = map(
-        sum, zip(*((each.read, each.filtered, each.rejected) for each in accounts), strict=True)
-    )
+    read, filtered, rejected = np.sum([(each.read, each.filtered, each.rejected) for each in accounts], axis=0).tolist()
     truncated = any(account.is_truncated for account in accounts)
     return Source(stream.name, stream.size, stream.stamp, wanted.describe(), read, filtered, rejected, truncated)
+
+
+def _warn_if_nothing_is_kept(added: tuple[Source, ...], wanted: Selection) -> None:
+    games, filtered = sum(each.read - each.rejected for each in added), sum(each.filtered for each in added)
+    if added and games == filtered:
+        warnings.warn(wanted.why_none_of(games) if games else "The sources hold no readable game.", stacklevel=3)
 
 
 def _expected_counts(counts: Path, streams: list[Stream]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from datetime import date, datetime
 from typing import Any
 
@@ -14,7 +14,8 @@ from chessdask.columns import codes, numbers
 from chessdask.errors import ChessdaskError
 from chessdask.pgn.schema import PRECISIONS, SPEEDS
 from chessdask.pgn.time_control import parse_time_control
-from chessdask.store.identity import SIDES, Identities, read_lines
+from chessdask.store.identity import SIDES, Identities
+from chessdask.store.name_lists import read_players
 
 _NO_LIMIT = 32767
 
@@ -38,7 +39,11 @@ class Selection:
         if unknown := options.keys() - _PARSERS.keys():
             raise ChessdaskError(f"There is no option {unknown.pop()!r}. Games are selected by {', '.join(_PARSERS)}.")
         given = {name: value for name, value in options.items() if value is not None}
-        return cls(**{name: _PARSERS[name](value) for name, value in given.items()})
+        selection = cls(**{name: _PARSERS[name](value) for name, value in given.items()})
+        for name in given.keys() - {"exclude_players"}:
+            if getattr(selection, name) == ():
+                raise ChessdaskError(f"The {name.replace('_', ' ')} to select is empty.")
+        return selection
 
     def __bool__(self) -> bool:
         return self != Selection()
@@ -61,7 +66,7 @@ class Selection:
 
     def describe(self) -> dict[str, Any]:
         """The conditions that are set, for summaries and manifests."""
-        shown = {name: value for name, value in asdict(self).items() if value is not None}
+        shown = {name: value for name, value in vars(self).items() if value is not None}
         for name, last_second in (("since", 0), ("until", 1000)):
             if name in shown:
                 moment = str(np.datetime64(shown[name] - last_second, "ms").astype("M8[s]"))
@@ -77,6 +82,12 @@ class Selection:
             return value
 
         return ", ".join(f"{name.replace('_', ' ')} {words(name, value)}" for name, value in self.describe().items())
+
+    def why_none_of(self, count: int) -> str:
+        """What to tell a user when none of that many games is selected."""
+        hint = " Time controls are in seconds, like 180+2." if self.time_control else ""
+        hint += " `chessdask players` lists names." if self.player else ""
+        return f"None of the {count:,} games matches the selection: {self}.{hint}"
 
     def columns(self) -> set[str]:
         """The columns that `matches` reads."""
@@ -186,12 +197,12 @@ def _rating_band(value: Any) -> tuple[float, float]:
 
 
 def _names(value: str | Iterable[str]) -> tuple[str, ...]:
-    return tuple(sorted({name.strip() for name in ([value] if isinstance(value, str) else value)}))
+    return tuple(sorted({name.strip() for name in ([value] if isinstance(value, str) else value)} - {""}))
 
 
 def _names_or_file(value: str | os.PathLike[str] | Iterable[str]) -> tuple[str, ...]:
     if isinstance(value, str | os.PathLike):
-        return _names(line.strip('",;') for line in read_lines(value, "list of players"))
+        return _names(read_players(value))
     return _names(value)
 
 

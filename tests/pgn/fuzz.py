@@ -22,6 +22,7 @@ from tests.pgn.reading import read_file, rows
 FRAGMENTS = [
     *(bytes([byte]) for byte in b'{}()[]";%$*\\\n\r\0 .-+#=@/\xff\xe2\xa0\xbd'),
     *b"1-0 1/2-1/2 O-O O-O-O -- e8=Q fxg8=Q+?? e1h1 Kxe8 a1a1 99999999999999999999 [%clk [%eval #- [FEN [Event".split(),
+    *(b'\n"]', b"1. e4 ", "[Tag “".encode()),
     *(b"{ [%clk 0:00:09] }", b'[Variant "Chess960"]', b'[Date "01/02/2024"]', b"\n\n", "♘\ufeff½".encode(), b"8/" * 9),
 ]
 

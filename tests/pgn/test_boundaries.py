@@ -34,6 +34,9 @@ SAME_GAMES = {
     "result twice": f"{FIRST} 1/2-1/2\n{SECOND}",
     "no move numbers": CLEAN.replace("1. ", "").replace("2. ", "").replace("1... ", ""),
     "tight move numbers": CLEAN.replace(". ", ".").replace("e4 e5", "e4 1....e5"),
+    "tags wrapped after the name": CLEAN.replace('White "', 'White\n  "'),
+    "tags wrapped before the bracket": CLEAN.replace('"]', '"\r\n]'),
+    "no-break spaces from a web page": CLEAN.replace(' "', '\xa0"').replace(" e", "\xa0e"),
     "tags in another order and case": CLEAN.replace('[Event "One"]\n[White "Ann"]', '[WHITE "Ann"]\n[ event  "One" ]'),
 }
 
@@ -64,9 +67,46 @@ def test_games_without_tags(read):
     assert [game["moves"] for game in read("1. e4 e5 1-0\n1.d4 *\n")] == [["e4", "e5"], ["d4"]]
 
 
+def test_a_tag_wrapped_inside_its_value_is_one_tag(read):
+    (game,) = read('[Event "The e4\r\n  club 1-0\r\nmatch"]\r\n[White "Ann"]\r\n\r\n1. e4 *')
+    assert (game["event"], game["white"], game["plies"], game["flags"]) == ("The e4 club 1-0 match", "Ann", 1, 0)
+
+
+DAMAGED_TAGS = {
+    "a note after a tag": CLEAN.replace('"Ann"]', '"Ann"] (a junior),'),
+    "a tag without its opening bracket": CLEAN.replace("[Black", 'Board "4"]\n[Black'),
+    "quoted in an email": "> " + CLEAN.replace("\n", "\n> "),
+    "line ends of rich text": CLEAN.replace("\n", "\\\n"),
+    "curled quotes": CLEAN.replace(' "', " “").replace('"]', "”]"),
+    "single quotes": CLEAN.replace('"', "'"),
+    "doubled quotes from a spreadsheet": CLEAN.replace('"', '""'),
+}
+
+
+@pytest.mark.parametrize("text", DAMAGED_TAGS.values(), ids=DAMAGED_TAGS)
+def test_damage_among_tags_is_flagged_and_splits_no_game(read, text):
+    games = read(text)
+    assert games[0]["flags"] == Flag.MALFORMED_TAG
+    assert [game | {"flags": 0} for game in games] == read(CLEAN)
+
+
+def test_bare_lines_without_results_are_not_joined(read):
+    games = read("1. e4 e5\n\n1. d4 1... d5 (1. c4)\n1.c4\n1. Nf3 1. ... Nf6\n")
+    assert [game["moves"] for game in games] == [["e4", "e5"], ["d4", "d5"], ["c4"], ["Nf3", "Nf6"]]
+
+
+def test_the_tail_of_a_broken_game_is_no_game_even_if_legal(read_all):
+    games, reasons = read_all('[White "Ann"]\n\n1. e4 e5 * 2. Nf3 Nc6 1-0')
+    assert (len(games), reasons) == (1, ["no tags and no legal first move"])
+
+
+def test_a_long_line_of_text_and_braces_is_passed_in_linear_time(read):
+    assert read("x{}" * (MAX_RECORD_BYTES // 4) + CLEAN) == read(CLEAN)
+
+
 def test_moves_after_a_result_are_rejected_not_lost(read_all):
     games, reasons = read_all(f"{FIRST}\n40. Kg2 Kg7 1-0\n{SECOND}")
-    assert (len(games), reasons) == (2, ["no tags and no legal move"])
+    assert (len(games), reasons) == (2, ["no tags and no legal first move"])
 
 
 def test_an_unclosed_variation_keeps_the_main_line(read):

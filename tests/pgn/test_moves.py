@@ -22,6 +22,7 @@ def with_origin_file(board, move):
 
 SPELLINGS = {
     "zeros": lambda board, move: board.san(move).replace("O", "0"),
+    "zeros and an equals sign": lambda board, move: board.san(move).replace("O", "0") + "=",
     "dashes": lambda board, move: board.lan(move).replace("-", "\N{EN DASH}"),
     "bare": lambda board, move: re.sub("[x+#=]", "", board.san(move)),
     "extra signs": lambda board, move: re.sub("^([NBRQK])([a-h][1-8])", r"\1x\2", board.san(move)) + "+?!",

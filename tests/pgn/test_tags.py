@@ -50,6 +50,7 @@ def test_a_malformed_tag_costs_no_other(read, line, event, flags):
             for text in ("2024.02.13", "2024-2-13", "2024/02/13", "13.02.2024", "2/13/2024")
         ],
         ("1993.??.??", "1993-01-01", "year", 0),
+        ("??.07.1893", "1893-07-01", "month", 0),
         ("1893.07.??", "1893-07-01", "month", 0),
         ("2000.02.31", "2000-02-01", "month", Flag.IMPOSSIBLE_DATE),
         ("2011.19.11", "2011-01-01", "year", Flag.IMPOSSIBLE_DATE),
@@ -68,7 +69,7 @@ def test_dates(game, text, start, precision, flags):
 
 
 def test_an_ambiguous_date_needs_an_order(game):
-    with pytest.raises(ChessdaskError, match=r"01/02/2024.*--date-order"):
+    with pytest.raises(ChessdaskError, match=r"01/02/2024.*games\.pgn.*--date-order"):
         game(Date="01/02/2024")
     assert [game(Date="01/02/2024", date_order=order)["time"].month for order in ("dmy", "mdy")] == [2, 1]
     vague = game(Date="01/02/2024", date_order="unknown")
@@ -86,12 +87,36 @@ def test_an_ambiguous_date_needs_an_order(game):
         ("40/7200:3600", "classical", None),
         ("1/86400", "correspondence", None),
         ("-", "correspondence", None),
+        ("0", None, None),
         ("60 mins", None, None),
     ],
 )
 def test_speed_comes_from_the_time_control(game, control, speed, base):
     read = game(Event="Rated Classical game", TimeControl=control)
     assert (read["speed"], read["base_seconds"], read["time_control"]) == (speed, base, control)
+
+
+def test_a_date_against_the_given_order_is_flagged(game):
+    assert game(Date="02/13/2024", date_order="dmy")["flags"] == Flag.IMPOSSIBLE_DATE
+
+
+@pytest.mark.parametrize("end", ["16:03:00 PST", "17:03:00 PDT", "0:03:00 GMT+0000", "05:33:00+05:30", "00:03:00"])
+def test_an_end_time_is_read_in_its_zone(game, end):
+    assert game(UTCDate="2020.01.21", UTCTime="23:58:00", EndTime=end)["duration"] == 300
+
+
+def test_a_start_time_is_read_in_its_zone(game):
+    assert str(game(Date="2020.01.21", Time="20:00:00 PST")["time"]) == "2020-01-22 04:00:00+00:00"
+
+
+@pytest.mark.parametrize("name", ["?", "????", "?, ?", "*", "N. N.", "Unknown"])
+def test_placeholders_are_not_players(game, name):
+    assert game(White=name)["white_key"] is None
+
+
+def test_an_aborted_game_is_stored_as_unfinished(game):
+    read = game("*", Site="https://lichess.org/AbCd1234", Result="*", Termination="Abandoned")
+    assert (read["result"], read["plies"], read["flags"]) == ("*", 0, 0)
 
 
 def test_a_lichess_game(game):

@@ -17,6 +17,7 @@ SHORT = LONG | {"moves": line(1, plies=39)}
         (SHORT, {"White": "Kasparov,G"}, False),
         (SHORT, {"Round": "2"}, False),
         (SHORT | {"White": "?"}, {}, False),
+        (SHORT | {"EndTime": "10:00:00 PST"}, {"EndTime": "10:02:00 PST"}, False),
         (LONG, {"Result": "*"}, True),
         (LONG, {"White": "Gary Kasparov (RUS)", "Black": "?"}, True),
         (LONG, {"White": "Kasparow", "Black": "Karpov,A", "Date": "1990.??.??", "Round": "7"}, True),
@@ -79,6 +80,12 @@ def test_the_same_file_again_changes_nothing_and_a_new_month_rewrites_nothing(tm
     first = cd.ingest(tmp_path / "a.pgn", tmp_path / "games")
     assert cd.ingest(tmp_path / "a.pgn", tmp_path / "games").manifest == first.manifest
     assert set(first.manifest.parts) < set(cd.ingest(tmp_path / "*.pgn", tmp_path / "games").manifest.parts)
+
+
+def test_a_file_that_has_grown_does_not_double_its_anonymous_games(tmp_path):
+    for count in (2, 3):
+        (tmp_path / "a.pgn").write_text(record(White="?", Black="?") * count)
+        assert cd.ingest(tmp_path / "a.pgn", tmp_path / "games").summary["stored"] == count
 
 
 @pytest.mark.slow

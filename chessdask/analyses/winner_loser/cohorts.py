@@ -14,7 +14,7 @@ from chessdask.models.streaks.history import changes
 from chessdask.pgn.schema import SITES, SPEEDS
 from chessdask.pgn.time_control import parse_time_control
 from chessdask.store.games import Games
-from chessdask.store.identity import read_lines
+from chessdask.store.name_lists import read_players
 
 CohortChoices = str | Iterable[str] | Mapping[str, str | Mapping[str, Any]]
 
@@ -94,7 +94,7 @@ def _options(text: str) -> dict[str, Any]:
     options: dict[str, Any] = {}
     for word in map(str.strip, text.split(",")):
         if word.startswith("@"):
-            options.setdefault("player", []).extend(read_lines(word[1:], "list of players"))
+            options.setdefault("player", []).extend(read_players(word[1:]))
         elif word.upper() in TITLES:
             options.setdefault("title", []).append(word)
         elif word.lower() in SPEEDS:
