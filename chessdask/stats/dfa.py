@@ -59,7 +59,7 @@ class Fluctuations:
     @property
     def reaches_long_range(self) -> bool:
         """Whether there are enough scales from 1,000 up to give a slope of their own."""
-        return np.count_nonzero(self.scales >= LONG_RANGE) >= _FEWEST_LONG_SCALES
+        return int(np.count_nonzero(self.scales >= LONG_RANGE)) >= _FEWEST_LONG_SCALES
 
     @property
     def local_slopes(self) -> np.ndarray:

@@ -87,7 +87,7 @@ def list_gaps(times: np.ndarray, offsets: np.ndarray) -> GapLists:
 
 def as_times(values: np.ndarray) -> np.ndarray:
     """The one array type that the kernels are compiled for."""
-    return np.require(values, np.int64, "CW")
+    return np.require(values, np.int64, ["C", "W"])
 
 
 def _seams(pieces: GapSums, offsets: np.ndarray) -> np.ndarray:

@@ -160,8 +160,8 @@ def as_careers(sides: Rows) -> RatedCareers:
     """A sample's sides as careers of their own, beside the `past` that the fit saw."""
     earlier = places(changes(sides["player"]))
     careers = Careers(sides["score"], earlier, np.minimum(sides["in_a_row"], earlier))
-    known = (sides[name] for name in ("player", "white", "rating", "rating_diff", "fresh"))
-    return RatedCareers(careers, *known, past=Past(sides["past_games"], sides["past_score"]))
+    known = {name: sides[name] for name in ("player", "white", "rating", "rating_diff", "fresh")}
+    return RatedCareers(careers, **known, past=Past(sides["past_games"], sides["past_score"]))
 
 
 def _last_games(count: int, job: tuple[SavedArrays, list[int]]) -> list[tuple[int, Rows]]:
