@@ -18,7 +18,9 @@ import pytest
 
 import chessdask as cd
 from chessdask.engine import scratch, tasks
+from chessdask.engine.progress import Meter
 from chessdask.locations import Location
+from chessdask.report import LargeTable
 from chessdask.store.lock import LOCK_NAME, Lock
 from chessdask.store.parsing import Parser
 from tests.cluster.kills import files, state
@@ -109,6 +111,21 @@ def test_every_task_twice_and_again_after_the_commit(addition, monkeypatch):
     assert state(dataset) == state(wanted)
     cd.ingest(source, dataset)
     assert files(dataset) == files(wanted)
+
+
+def test_a_worker_that_joins_late_with_another_version(monkeypatch):
+    call = tasks._Call(abs, 1, Meter("topic"), 0, cd.__version__)
+    monkeypatch.setattr(cd, "__version__", "0.0.1")
+    with pytest.raises(cd.ChessdaskError, match=r"new worker runs chessdask 0\.0\.1"):
+        call.make()
+
+
+def test_what_a_killed_worker_half_wrote_is_not_saved(tmp_path):
+    (tmp_path / "lines").mkdir()
+    for name in ("0.parquet", ".0.parquet.0123abcd.draft"):
+        (tmp_path / "lines" / name).touch()
+    cd.Result("tree", "Tree", tables={"lines": LargeTable(str(tmp_path / "lines"))}).save(tmp_path / "out", page=False)
+    assert files(tmp_path / "out/tables") == ["lines.parquet/0.parquet"]
 
 
 @contextmanager

@@ -1,5 +1,7 @@
 """On moto's S3 server."""
 
+import os
+
 import dask
 import pytest
 
@@ -66,6 +68,17 @@ def test_a_missing_bucket_and_missing_credentials(folder, dump_file, monkeypatch
             cd.open_games(folder.url)
     finally:
         clear_clients()
+
+
+def test_a_worker_without_credentials(folder, dump_file):
+    def forget():
+        del os.environ["AWS_ACCESS_KEY_ID"], os.environ["AWS_SECRET_ACCESS_KEY"]
+
+    with cd.scheduler("local", 1) as client:
+        client.run(forget)
+        with pytest.raises(cd.ChessdaskError, match=r"The worker .* cannot use the storage.*credentials"):
+            cd.ingest(dump_file, folder.url)
+    assert not folder.exists()
 
 
 def test_a_study_on_a_cluster_with_everything_on_s3(folder, small_games, tmp_path):

@@ -132,6 +132,13 @@ def test_a_newly_signed_url_resumes_and_is_never_stored(web, url, dump, expected
     assert web.downloads == []
 
 
+def test_a_proxy_is_used(web, dump, expected, tmp_path, monkeypatch):
+    web.files[web.url + NAME] = dump  # a proxy is asked for the whole URL
+    monkeypatch.setenv("http_proxy", web.url)
+    monkeypatch.setenv("no_proxy", "")
+    assert stored(cd.ingest(web.url + NAME, tmp_path)) == expected
+
+
 def test_a_study_takes_a_url_with_a_query_for_a_source(web, tmp_path):
     web.files["/export"] = b""
     with pytest.raises(cd.NotEnoughDataError, match="holds no games"):
