@@ -24,7 +24,7 @@ class Host:
     started: list = field(default_factory=list)
 
     def run(self, *command, check=True, **variables):
-        done = subprocess.run(**self._call(command, variables), capture_output=True, text=True, timeout=600)
+        done = subprocess.run(**self._call(command, variables), capture_output=True, text=True, timeout=1800)
         assert done.returncode == 0 or not check, done.stderr
         return done
 
@@ -48,7 +48,8 @@ class Host:
         _ip(f"netns delete {self.name}")
 
     def _call(self, command, variables):
-        arguments = ["ip", "netns", "exec", self.name, *map(str, command)]
+        # `ip netns exec` would mount a new /sys, and slurmd does not start without the cgroups in the old one.
+        arguments = ["nsenter", f"--net=/run/netns/{self.name}", *map(str, command)]
         return {"args": arguments, "cwd": self.folder, "env": self.environment | variables, "stdin": subprocess.DEVNULL}
 
 

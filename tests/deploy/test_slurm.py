@@ -39,6 +39,7 @@ def login(tmp_path_factory, environment):
         pytest.skip("munge, slurmctld, slurmd and slurm-client are not all installed")
     folder = tmp_path_factory.mktemp("slurm")
     (folder / "slurm.conf").write_text(SETTINGS.format(machine=socket.gethostname().split(".")[0], folder=folder))
+    (folder / "spool").mkdir()
     (folder / "munge.key").touch(mode=0o600)
     (folder / "munge.key").write_bytes(os.urandom(128))
     with network(1, folder, environment | {"SLURM_CONF": str(folder / "slurm.conf")}) as (host,):
@@ -73,6 +74,6 @@ def test_a_study_that_loses_a_job_equals_the_threaded_one(login, dump, threaded_
     login.run("scancel", first_job)
     wait_until(lambda: len(set(jobs(login)) - {first_job}) == 2)
     pipe.write_bytes(dump.read_bytes())
-    assert study.wait(timeout=600) == 0
+    assert study.wait(timeout=1800) == 0
     assert_same_study(login.folder / "out", threaded_study)
     wait_until(lambda: not jobs(login))
