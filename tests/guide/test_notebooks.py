@@ -17,11 +17,11 @@ def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def run(notebook, folder):
+def run(notebook, folder, one_player=False):
     """Execute it, and check that each cell that draws shows a picture and that none warns."""
     NotebookClient(notebook, timeout=600, resources={"metadata": {"path": str(folder)}}).execute()
     for cell in code_cells(notebook):
-        if ".plot(" in cell.source:
+        if ".plot(" in cell.source and not (one_player and "several players" in cell.source):
             assert "image/svg+xml" in cell.outputs[-1].data, cell.source
         assert not [output.text for output in cell.outputs if "Warning" in output.get("text", "")]
     assert "stored" in code_cells(notebook)[0].outputs[-1].data["text/html"]
@@ -45,4 +45,4 @@ def test_it_runs_on_a_real_account_when_that_line_is_changed(path, shared, tmp_p
     notebook, own_file = nbformat.read(path, as_version=4), shared / "data/players/lichess_Inamir.pgn.zst"
     first = code_cells(notebook)[0]
     first.source = DEMO_LINE.sub(rf'games = \1"{own_file}"', first.source)
-    run(notebook, tmp_path)
+    run(notebook, tmp_path, one_player=True)
