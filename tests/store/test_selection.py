@@ -92,3 +92,14 @@ def test_spellings_join_only_by_fide_id_or_alias(ingest, tmp_path):
     (tmp_path / "aliases.csv").write_text('alias,player\nKarlsen,"Carlsen, Magnus"\n')
     assert people(cd.open_games(games.location, aliases=tmp_path / "aliases.csv")) == ["0123", "4", "5"]
     assert len(games.select(player="Li, B")) == 2
+
+
+def test_self_play_forfeits_and_unfinished_games_are_stored_but_not_played(ingest):
+    games = ingest(
+        online(1, Event="real")
+        + online(2, Event="self-play", White="DrNo", Black="drno")
+        + online(3, "", Event="forfeit")
+        + online(4, Event="unfinished", Result="*")
+    )
+    table = games.chunks()[0].read(["event", "played"])
+    assert (len(table), table["event"].filter(table["played"]).to_pylist()) == (4, ["real"])
