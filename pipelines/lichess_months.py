@@ -54,10 +54,12 @@ def hurst_at_one_length(studies: Iterable[cd.Result]) -> pd.DataFrame:
 
 def draw(table: pd.DataFrame, measure: str, ax: Axes) -> None:
     for number, (band, rows) in enumerate(table.groupby("band", sort=False)):
-        look = cd.style.points(number, linestyle="-")
-        ax.errorbar(rows.month, rows[measure], rows.get(f"{measure}_se"), label=band, **look)
+        months, look = pd.to_datetime(rows.month), cd.style.points(number, linestyle="-")
+        ax.errorbar(months, rows[measure], rows.get(f"{measure}_se"), label=f"rated {band}", **look)
         if f"{measure}_null" in rows:
-            ax.plot(rows.month, rows[f"{measure}_null"], **cd.style.line(number, linestyle=":"))
+            ax.plot(months, rows[f"{measure}_null"], **cd.style.line(number, linestyle=":"))
+    ticks = table.month.unique()[:: table.month.nunique() // 5 + 1]
+    ax.set_xticks(pd.to_datetime(ticks), ticks)
     ax.set(xlabel="month", ylabel=MEASURES[measure])
 
 
