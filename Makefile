@@ -20,8 +20,10 @@ lint: $(VENV)/.dev
 	$(BIN)/lint-imports
 
 # For example: make bench BENCH="ingest tree --dump my_games.pgn.zst"
-bench: $(VENV)/.bench
-	$(BIN)/python -m benchmarks $(BENCH)
+# The peers hold some packages at older versions, so they get an environment of their own.
+bench:
+	$(MAKE) VENV=$(VENV)-bench $(VENV)-bench/.bench
+	$(VENV)-bench/bin/python -m benchmarks $(BENCH)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

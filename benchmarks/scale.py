@@ -35,7 +35,7 @@ def run(bench: Bench) -> None:
             (before, *_), (seconds, memory, disk) = (
                 _watch(partial(_analyse, name, bench.games, count), Path(scratch)) for count in (small, large)
             )
-            detail = f"{before:.0f} s and {seconds:.0f} s; largest process {memory / 1e9:.2f} GB; scratch {disk / 1e9:.1f} GB"
+            detail = f"{before:.0f} s and {seconds:.0f} s; {memory / 1e9:.2f} GB a process; scratch {disk / 1e9:.1f} GB"
             bench.record(f"{name}, {large:,} against {small:,} games", f"{seconds / before:.1f}x the time", detail)
 
 

@@ -33,6 +33,7 @@ def step(function: Callable[..., Any] | None = None, **options: Any) -> Any:
     """Compile a function that only kernels call. It has no Python entry point, which halves its compile time."""
     if function is None:
         return lambda later: step(later, **options)
+    options.setdefault("forceinline", False)  # or it would inherit its first caller's choice
     return numba.njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True, **options)(function)
 
 

@@ -1,9 +1,12 @@
 """Map and map-reduce on Dask, the same on threads and on a cluster."""
 
+import os
+import threading
 import uuid
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import dask
@@ -87,13 +90,21 @@ def _compute(meter: Meter, *collections: Any) -> tuple[Any, ...]:
         return _compute_on_cluster(collections)
     if chosen := dask.config.get("scheduler", None):
         return dask.compute(*collections, scheduler=chosen)
-    # A pool of our own, so that after a failure no task is still writing while its caller cleans up.
-    with ThreadPoolExecutor(worker_count()) as pool:
-        try:
-            return dask.compute(*collections, scheduler="threads", pool=pool)
-        except BaseException:
-            meter.cancel()
-            raise
+    pool = _thread_pool(worker_count(), os.getpid(), threading.get_ident())
+    try:
+        return dask.compute(*collections, scheduler="threads", pool=pool)
+    except BaseException:
+        # No task may still be writing while its caller cleans up.
+        meter.cancel()
+        _thread_pool.cache_clear()
+        pool.shutdown()
+        raise
+
+
+@lru_cache(maxsize=4)
+def _thread_pool(threads: int, *_caller: int) -> ThreadPoolExecutor:
+    """Kept between steps, since allocators hold memory by thread and a new one would fault it all in again."""
+    return ThreadPoolExecutor(threads)
 
 
 def _compute_on_cluster(collections: Sequence[Any]) -> tuple[Any, ...]:

@@ -11,13 +11,13 @@ import pyarrow as pa
 from chessdask.jit import hot_step
 from chessdask.pgn.board import MAX_LEGAL_MOVES
 from chessdask.pgn.limits import MAX_PLIES, MAX_RECORD_BYTES, MAX_TAGS
-from chessdask.pgn.readings import MAX_BYTES_PER_READING, MISSING
+from chessdask.pgn.readings import MAX_BYTES_PER_READING
 from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tag_names import TYPED_TAGS
 
 GAMES_PER_BATCH = 66_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
 TAG_CACHE_BITS = 16
-WORD_CACHE_BITS = 13
+WORD_CACHE_BITS = 15
 _TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + 4 * LOOKAHEAD
 _READING_BYTES_PER_RECORD = MAX_PLIES * MAX_BYTES_PER_READING + 1
 
@@ -33,12 +33,12 @@ RECORD = _integers(
     *("white_first_clock", "black_first_clock", "white_last_clock", "black_last_clock"),
 )
 # One for each distinct tag as written. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
-TAG = np.dtype([(name, np.int32) for name in ("raw_start", "raw_length", "slot", "is_malformed")], align=True)
+TAG = np.dtype([(name, np.int32) for name in ("raw_length", "slot", "is_malformed")], align=True)
 USED = _integers("records", "tags", "raw")
 
 
 class TagStore(NamedTuple):
-    cache: np.ndarray  # tag numbers by a hash of their bytes; a collision only stores a tag twice
+    cache: np.ndarray  # pairs of a tag's number and its start in `raw`, by a hash; a collision only stores a tag twice
     tags: np.ndarray
     raw: np.ndarray
     strings: np.ndarray
@@ -49,7 +49,8 @@ class Workspace(NamedTuple):
     """For the game being read."""
 
     words: np.ndarray  # pairs of a word of movetext and its meaning, by a hash of the word
-    clocks: np.ndarray  # by ply; MISSING between games
+    meanings: np.ndarray  # by ply, as are the next two
+    clocks: np.ndarray
     evals: np.ndarray
     legal_moves: np.ndarray
 
@@ -66,11 +67,12 @@ class Batch(NamedTuple):
     workspace: Workspace
 
 
-def new_batch(capacity: int = GAMES_PER_BATCH) -> Batch:
+def new_batch() -> Batch:
+    capacity = GAMES_PER_BATCH
     tags = 4 * capacity + MAX_TAGS + 2
     tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
     store = TagStore(
-        np.zeros(1 << TAG_CACHE_BITS, np.int32),
+        np.zeros(2 << TAG_CACHE_BITS, np.int32),
         _buffer(tags, TAG),
         _buffer(tag_bytes),
         _buffer(tag_bytes),
@@ -79,8 +81,7 @@ def new_batch(capacity: int = GAMES_PER_BATCH) -> Batch:
     store.tags[0], store.string_ends[:3] = 0, 0
     workspace = Workspace(
         np.full(2 << WORD_CACHE_BITS, -1),
-        np.full(MAX_PLIES, MISSING),
-        np.full(MAX_PLIES, MISSING),
+        *np.empty((3, MAX_PLIES), np.int64),
         np.empty(MAX_LEGAL_MOVES, np.int64),
     )
     batch = Batch(
@@ -98,8 +99,14 @@ def new_batch(capacity: int = GAMES_PER_BATCH) -> Batch:
     return batch
 
 
+def clear(batch: Batch) -> None:
+    """Make room for the next games, in the same memory."""
+    batch.used[0] = (1, 1, 0)
+    batch.store.cache.fill(0)
+
+
 def _buffer(length: int, dtype: Any = np.uint8) -> np.ndarray:
-    # Arrow's allocator hands back the last batch's pages, where NumPy's would fault in new ones.
+    # Arrow's allocator hands back the last range's pages, where NumPy's would fault in new ones.
     return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
 
 

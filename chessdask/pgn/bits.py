@@ -29,6 +29,17 @@ def char(_: Any, letter: Any) -> Any:
     return types.int64(letter), lambda context, builder, signature, values: _WORD(ord(letter.literal_value))
 
 
+@intrinsic
+def never_inline(_: Any) -> Any:
+    """Keep the calling step a function of its own. Inlined in a large one, a tight loop loses its registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.function.attributes.add("noinline")
+        return context.get_dummy_value()
+
+    return types.none(), emit
+
+
 def _word_operation(emit: Callable[..., Any]) -> Any:
     @intrinsic
     def operation(_: Any, word: Any) -> Any:
@@ -47,6 +58,13 @@ without_lowest = _word_operation(lambda builder, word: builder.and_(word, builde
 def bits_below(index: int) -> int:
     """The bits under bit `index`, which is 0 to 63."""
     return ~(-1 << index)
+
+
+@hot_step
+def first_blank(word: int) -> int:
+    """The index of the first byte that is a space or a control character; 8 if there is none."""
+    lanes = np.uint64(word)
+    return lowest_bit(np.int64((lanes - np.uint64(0x2121212121212121)) & ~lanes & np.uint64(0x8080808080808080))) >> 3
 
 
 @hot_step

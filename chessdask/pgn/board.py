@@ -10,11 +10,12 @@ import numpy as np
 
 from chessdask.jit import hot_step, step
 from chessdask.pgn.bits import at, bits_below, highest_bit, lowest_bit, without_lowest
-from chessdask.pgn.geometry import BETWEEN, BISHOP, KING, KNIGHT, ORIGINS, PAWN, QUEEN, ROOK, TARGETS
+from chessdask.pgn.geometry import ATTACKERS, BETWEEN, BISHOP, KING, KNIGHT, ORIGINS, PAWN, QUEEN, ROOK, TARGETS
 
 MAX_LEGAL_MOVES = 16 * 27  # room for any position with 16 pieces a side
 ILLEGAL, AMBIGUOUS = -1, -2  # in place of a move
 PROMOTIONS = (QUEEN, ROOK, BISHOP, KNIGHT)
+_PLANE_MASKS = np.array([-(kind >> plane & 1) for kind in range(8) for plane in range(4)])
 
 
 class Position(NamedTuple):
@@ -22,8 +23,8 @@ class Position(NamedTuple):
     straight: int
     stepping: int
     ours: int  # the pieces of the side to move
-    castling: int  # the rooks that may still castle
-    en_passant: int  # the square that a pawn has just passed, as a bitboard
+    castling: int  # the kings and rooks that may still castle
+    last_move: int  # the two squares between which a piece has just moved
     side: int
     promoted: int  # 0 while no pawn can have been promoted
 
@@ -37,12 +38,13 @@ START = Position(
     straight=_both_back_ranks(0b10011001),
     stepping=_both_back_ranks(0b01010010) | 0x00FF00000000FF00,
     ours=0xFFFF,
-    castling=_both_back_ranks(0b10000001),
-    en_passant=0,
+    castling=_both_back_ranks(0b10010001),
+    last_move=0,
     side=0,
     promoted=0,
 )
 LAST_RANKS = _both_back_ranks(0xFF)
+_THIRD_RANKS = 0x0000FF0000FF0000
 
 
 @hot_step
@@ -64,7 +66,7 @@ def occupied(position: Position) -> int:
 
 @hot_step
 def _plane_masks(kind: int) -> tuple[int, int, int]:
-    return -(kind & 1), -(kind >> 1 & 1), -(kind >> 2)
+    return at(_PLANE_MASKS, 4 * kind), at(_PLANE_MASKS, 4 * kind + 1), at(_PLANE_MASKS, 4 * kind + 2)
 
 
 @hot_step
@@ -92,32 +94,36 @@ def targets(side: int, kind: int, origin: int) -> int:
 
 
 @hot_step
-def _origins(side: int, kind: int, target: int, captures: int) -> int:
-    return at(ORIGINS, captures << 10 | side << 9 | kind << 6 | target)
+def origins_of(position: Position, kind: int, target: int, captures: int) -> int:
+    """The squares from which our `kind` could reach `target` if nothing were in its way."""
+    return at(ORIGINS, (position.side << 9 | kind << 6 | target) << 1 | captures)
 
 
 @hot_step
-def _is_clear(position: Position, origin: int, target: int) -> bool:
+def is_clear(position: Position, origin: int, target: int) -> bool:
     return at(BETWEEN, origin << 6 | target) & occupied(position) == 0
+
+
+@hot_step
+def unblocked(position: Position, origins: int, target: int) -> int:
+    """Those of `origins` with nothing between them and `target`."""
+    clear = 0
+    while origins:
+        clear |= np.int64(is_clear(position, target, lowest_bit(origins))) << lowest_bit(origins)
+        origins = without_lowest(origins)
+    return clear
 
 
 @hot_step
 def we_attack(position: Position, square: int) -> bool:
     """Whether the side to move attacks the square."""
     diagonal, straight, stepping, ours, _, _, side, _ = position
-    steppers = (
-        (_origins(side, PAWN, square, 1) & ~(diagonal | straight))
-        | (targets(0, KNIGHT, square) & diagonal)
-        | (targets(0, KING, square) & straight)
-    )
-    if steppers & stepping & ours:
+    row = 8 * square
+    pawns, knights, kings = at(ATTACKERS, row + side), at(ATTACKERS, row + 2), at(ATTACKERS, row + 3)
+    if (pawns & ~(diagonal | straight) | knights & diagonal | kings & straight) & stepping & ours:
         return True
-    sliders = ((targets(0, BISHOP, square) & diagonal) | (targets(0, ROOK, square) & straight)) & ~stepping & ours
-    while sliders:
-        if _is_clear(position, square, lowest_bit(sliders)):
-            return True
-        sliders = without_lowest(sliders)
-    return False
+    sliders = (at(ATTACKERS, row + 4) & diagonal | at(ATTACKERS, row + 5) & straight) & ~stepping & ours
+    return unblocked(position, sliders, square) != 0
 
 
 @hot_step
@@ -149,7 +155,7 @@ def with_piece(position: Position, emptied: int, placed: int, kind: int) -> Posi
         position.stepping & kept | placed & stepping,
         position.ours & kept | placed,
         position.castling & kept,
-        position.en_passant,
+        position.last_move,
         position.side,
         position.promoted,
     )
@@ -167,58 +173,56 @@ def _castled_squares(king: int, rook: int) -> tuple[int, int]:
 
 
 @hot_step
-def _finish_move(moved: Position, move: int) -> Position:
-    origin, target, kind, becomes = move_parts(move)
-    diagonal, straight, stepping, theirs, castling, _, side, promoted = passed(moved)
-    # Masks rather than branches: no processor can predict which piece moves next.
-    castling &= ~(-np.int64(kind == KING) & 0xFF << (origin & 56))
-    en_passant = np.int64((kind == PAWN) & (origin ^ target == 16)) << (origin + target >> 1)
-    return Position(diagonal, straight, stepping, theirs, castling, en_passant, side, promoted | kind ^ becomes)
+def _en_passant(position: Position) -> int:
+    """The square that a pawn has just passed, as a bitboard."""
+    squares = position.last_move
+    return squares >> 8 & squares << 8 & _THIRD_RANKS if squares & our(passed(position), PAWN) else 0
 
 
 @hot_step
-def _after_plain_move(position: Position, move: int) -> Position:
-    origin, target, kind, becomes = move_parts(move)
-    taken_en_passant = np.int64((kind == PAWN) & (1 << target == position.en_passant)) << (target ^ 8)
-    return _finish_move(with_piece(position, 1 << origin | taken_en_passant, 1 << target, becomes), move)
+def after_plain_move(position: Position, origin: int, target: int, kind: int) -> Position:
+    """For any move but castling, en passant and promotion."""
+    diagonal, straight, stepping, theirs, castling, _, side, promoted = passed(
+        with_piece(position, 1 << origin, 1 << target, kind)
+    )
+    return Position(diagonal, straight, stepping, theirs, castling, 1 << origin | 1 << target, side, promoted)
 
 
 @step
-def _after_castling(position: Position, move: int) -> Position:
-    king, rook, _, _ = move_parts(move)
-    king_target, rook_target = _castled_squares(king, rook)
-    king_moved = with_piece(position, 1 << king | 1 << rook, 1 << king_target, KING)
-    return _finish_move(with_piece(king_moved, 0, 1 << rook_target, ROOK), move)
-
-
-@hot_step
 def play(position: Position, move: int) -> Position:
     """The position after a legal move."""
-    return _after_castling(position, move) if is_castling(position, move) else _after_plain_move(position, move)
+    origin, target, kind, becomes = move_parts(move)
+    if is_castling(position, move):
+        king_target, rook_target = _castled_squares(origin, target)
+        king_moved = with_piece(position, 1 << origin | 1 << target, 1 << king_target, KING)
+        return passed(with_piece(king_moved, 0, 1 << rook_target, ROOK))
+    if kind == PAWN and _en_passant(position) >> target & 1:
+        position = with_piece(position, 1 << (target ^ 8), 0, PAWN)
+    diagonal, straight, stepping, theirs, castling, last_move, side, promoted = after_plain_move(
+        position, origin, target, becomes
+    )
+    return Position(diagonal, straight, stepping, theirs, castling, last_move, side, promoted | kind ^ becomes)
 
 
-@hot_step
+@step
 def find_move(position: Position, kind: int, target: int, origins: int, promotion: int) -> tuple[int, Position]:
     """The one legal move of a `kind` from among `origins` to `target`, and the position after it.
 
     Gives ILLEGAL or AMBIGUOUS otherwise. Working back from the target needs no list of moves. Castling is not found.
     """
     found, after = ILLEGAL, position
-    captures = (occupied(position) | position.en_passant) >> target & 1
-    origins &= _origins(position.side, kind, target, captures) & our(position, kind)
-    becomes = promotion if (kind == PAWN) & (LAST_RANKS >> target & 1 != 0) else kind
-    if position.ours >> target & 1 or becomes == 0:
-        return found, after
-    while origins:
-        origin = lowest_bit(origins)
+    captures = (occupied(position) | _en_passant(position)) >> target & 1
+    origins &= origins_of(position, kind, target, captures) & our(position, kind)
+    origins = 0 if position.ours >> target & 1 else unblocked(position, origins, target)
+    becomes = promotion if kind == PAWN and LAST_RANKS >> target & 1 else kind
+    while origins and becomes:
+        move = make_move(lowest_bit(origins), target, kind, becomes)
+        tried = play(position, move)
+        if not can_take_king(tried):
+            if found != ILLEGAL:
+                return AMBIGUOUS, position
+            found, after = move, tried
         origins = without_lowest(origins)
-        if _is_clear(position, target, origin):
-            move = make_move(origin, target, kind, becomes)
-            tried = _after_plain_move(position, move)
-            if not can_take_king(tried):
-                if found != ILLEGAL:
-                    return AMBIGUOUS, position
-                found, after = move, tried
     return found, after
 
 
@@ -231,8 +235,8 @@ def _span(one: int, other: int) -> int:
 def find_castling(position: Position, kingside: bool) -> tuple[int, Position]:
     """Like `find_move`, for castling on one side."""
     king = lowest_bit(our(position, KING))
-    rooks = position.castling & position.ours & (~bits_below(king) if kingside else bits_below(king))
-    if not rooks:
+    rooks = position.castling & our(position, ROOK) & (~bits_below(king) if kingside else bits_below(king))
+    if not (rooks and position.castling >> king & 1):
         return ILLEGAL, position
     rook = highest_bit(rooks)
     king_target, rook_target = _castled_squares(king, rook)
@@ -246,7 +250,7 @@ def find_castling(position: Position, kingside: bool) -> tuple[int, Position]:
             return ILLEGAL, position
         kings_path = without_lowest(kings_path)
     move = make_move(king, rook, KING, KING)
-    return move, _after_castling(position, move)
+    return move, play(position, move)
 
 
 @step

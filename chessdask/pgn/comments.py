@@ -15,7 +15,8 @@ def _word(text: bytes) -> int:
     return int.from_bytes(text, "little", signed=True)
 
 
-_OPENING, _CLOSING = _word(b"{ [%clk "), _word(b" }")
+_CLOCK_OPENING, _EVAL_OPENING = _word(b"{ [%clk "), _word(b"{ [%eval")
+_EVAL_THEN_CLOCK, _CLOSING = _word(b"] [%clk "), _word(b" }")
 _ZERO_CLOCK, _DIGIT_LANES = _word(b"0:00:00]"), _word(b"\x0f\0\x0f\x0f\0\x0f\x0f\0")
 _CLK, _CLKC, _EVAL = _word(b"[%clk"), _word(b"[%clkc"), _word(b"[%eval")
 
@@ -26,10 +27,26 @@ def lichess_clock(text: np.ndarray, brace: int) -> int:
 
     That shape is two thirds of a dump, so it is matched as three words. `read_commands` would give the same.
     """
-    digits = load_word(text, brace + 8) ^ _ZERO_CLOCK
-    mismatch = (load_word(text, brace) ^ _OPENING) | (load_word(text, brace + 16) ^ _CLOSING) & 0xFFFF
+    return _closing_clock(text, brace + 8) if load_word(text, brace) == _CLOCK_OPENING else MISSING
+
+
+@hot_step
+def lichess_readings(text: np.ndarray, brace: int) -> tuple[int, int, int]:
+    """The clock, evaluation and end of a comment like `{ [%eval 0.17] [%clk 0:03:00] }`; else nothing, and `brace`."""
+    if load_word(text, brace) == _EVAL_OPENING and at(text, brace + 8) == char(" "):
+        evaluation, stop = _read_evaluation(text, brace + 9)
+        clock = _closing_clock(text, stop + 8) if load_word(text, stop) == _EVAL_THEN_CLOCK else MISSING
+        if clock != MISSING:
+            return clock, evaluation, stop + LICHESS_CLOCK_BYTES
+    return MISSING, MISSING, brace
+
+
+@hot_step
+def _closing_clock(text: np.ndarray, index: int) -> int:
+    """Read `0:03:00] }`."""
+    digits = load_word(text, index) ^ _ZERO_CLOCK
     over_nine = (digits & _DIGIT_LANES) + (_DIGIT_LANES & 0x0606060606060606) & ~_DIGIT_LANES
-    if mismatch | digits & ~_DIGIT_LANES | over_nine:
+    if (load_word(text, index + 8) ^ _CLOSING) & 0xFFFF | digits & ~_DIGIT_LANES | over_nine:
         return MISSING
     pairs = 10 * digits + (digits >> 8)  # each byte now holds the two-digit number that starts there
     return 1000 * (3600 * (digits & 15) + 60 * (pairs >> 16 & 255) + (pairs >> 40 & 255))
@@ -43,7 +60,7 @@ def read_commands(text: np.ndarray, index: int, stop: int) -> tuple[int, int]:
     while index < stop:
         name = load_word(text, index)
         if name & bits_below(48) == _EVAL and evaluation == MISSING:
-            evaluation = _read_evaluation(text, skip_blanks(text, index + 6, stop))
+            evaluation, _ = _read_evaluation(text, skip_blanks(text, index + 6, stop))
         elif name & bits_below(48) == _CLKC and clock == MISSING:
             centiseconds, _ = _read_digits(text, skip_blanks(text, index + 6, stop))
             clock = 10 * centiseconds if centiseconds >= 0 else MISSING
@@ -65,13 +82,14 @@ def _read_digits(text: np.ndarray, start: int) -> tuple[int, int]:
 
 
 @hot_step
-def _thousandths(text: np.ndarray, index: int) -> int:
-    """The decimal fraction at `index`, if there is one."""
+def _thousandths(text: np.ndarray, index: int) -> tuple[int, int]:
+    """The decimal fraction at `index`, if there is one, and the end of the digits that were read."""
     value, weight = 0, 100
     if at(text, index) == char("."):
-        while weight and char("0") <= at(text, index + 1) <= char("9"):
-            value, weight, index = value + weight * (at(text, index + 1) - char("0")), weight // 10, index + 1
-    return value
+        index += 1
+        while weight and char("0") <= at(text, index) <= char("9"):
+            value, weight, index = value + weight * (at(text, index) - char("0")), weight // 10, index + 1
+    return value, index
 
 
 @hot_step
@@ -85,21 +103,21 @@ def _read_clock(text: np.ndarray, index: int) -> int:
         seconds = 60 * seconds + value
         if at(text, index) != char(":"):
             ends_well = at(text, index) <= char(".") or at(text, index) == char("]")
-            return 1000 * seconds + _thousandths(text, index) if ends_well else MISSING
+            return 1000 * seconds + _thousandths(text, index)[0] if ends_well else MISSING
         index += 1
     return MISSING
 
 
 @hot_step
-def _read_evaluation(text: np.ndarray, index: int) -> int:
-    """Pawns such as -0.17, or a mate such as #-3."""
+def _read_evaluation(text: np.ndarray, index: int) -> tuple[int, int]:
+    """Pawns such as -0.17, or a mate such as #-3, and where that ends."""
     is_mate = at(text, index) == char("#")
     index += is_mate
-    sign = -1 if at(text, index) == char("-") else 1
-    index += sign < 0 or at(text, index) == char("+")
+    is_negative = at(text, index) == char("-")
+    index += is_negative | (at(text, index) == char("+"))
     whole, stop = _read_digits(text, index)
     if whole < 0 and (is_mate or at(text, index) != char(".")):
-        return MISSING
-    if is_mate:
-        return sign * (MATE - min(whole, MAX_MATE_DISTANCE))
-    return sign * min(100 * max(whole, 0) + (_thousandths(text, stop) + 5) // 10, MATE - MAX_MATE_DISTANCE - 1)
+        return MISSING, stop
+    fraction, stop = _thousandths(text, stop)
+    centipawns = min(100 * max(whole, 0) + (fraction + 5) // 10, MATE - MAX_MATE_DISTANCE - 1)
+    return (1 - 2 * is_negative) * (MATE - min(whole, MAX_MATE_DISTANCE) if is_mate else centipawns), stop

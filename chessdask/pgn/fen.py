@@ -37,9 +37,9 @@ def read_fen(text: np.ndarray, start: int, stop: int) -> tuple[Position, int]:
     if can_take_king(position):
         return START, BAD_SETUP
     start = _next_field(text, field_end, stop)
-    en_passant = _en_passant(position, np.int64(text[start]) - char("a")) if start < stop else 0
+    last_move = _double_push(position, np.int64(text[start]) - char("a")) if start < stop else 0
     diagonal, straight, stepping, ours, _, _, side, _ = position
-    return Position(diagonal, straight, stepping, ours, castling, en_passant, side, 1), flags
+    return Position(diagonal, straight, stepping, ours, castling | straight & stepping, last_move, side, 1), flags
 
 
 @hot_step
@@ -114,8 +114,11 @@ def _castling_rook(white_to_move: Position, letter: int) -> int:
 
 
 @hot_step
-def _en_passant(position: Position, file: int) -> int:
+def _double_push(position: Position, file: int) -> int:
+    """The last move, if the en passant square is on this file and a pawn could just have passed it."""
     if not 0 <= file < 8:
         return 0
     square = file + (16 if position.side else 40)
-    return 1 << square & ~occupied(position) if our(passed(position), PAWN) >> (square ^ 8) & 1 else 0
+    squares = 1 << square + 8 | 1 << square - 8
+    pawn = our(passed(position), PAWN) & 1 << (square ^ 8)
+    return squares if pawn and occupied(position) & (squares | 1 << square) == pawn else 0

@@ -73,8 +73,15 @@ def _by_side_and_kind(pawns: list[np.ndarray]) -> np.ndarray:
 # Indexed by 512 * side + 64 * kind + square.
 TARGETS = _by_side_and_kind([_PAWN_CAPTURES[side] | _PAWN_PUSHES[side] for side in (WHITE, BLACK)]).ravel()
 
-# Where a piece can come from: by 1024 * captures + 512 * side + 64 * kind + target.
-ORIGINS = np.ravel([_by_side_and_kind(list(map(_reversed, _PAWN_PUSHES))), _by_side_and_kind(_PAWN_CAPTURES[::-1])])
+# Where a piece can come from: at twice the index of its target in TARGETS, plus 1 if it captures.
+ORIGINS = np.stack(
+    [_by_side_and_kind(list(map(_reversed, _PAWN_PUSHES))), _by_side_and_kind(_PAWN_CAPTURES[::-1])], axis=-1
+).ravel()
+
+# For each square, one cache line of where it is attacked from: by White's pawns, Black's, knights, kings, diagonally
+# and straight.
+_ATTACKS = [*_PAWN_CAPTURES[::-1], *(_PIECE_TARGETS[kind] for kind in (KNIGHT, KING, BISHOP, ROOK))]
+ATTACKERS = np.pad(np.column_stack(_ATTACKS), [(0, 0), (0, 2)]).ravel()
 
 BETWEEN = _between()  # by 64 * one square + another; empty unless they share a line
 FILES = _bitboards(range(file, 64, 8) for file in range(8))

@@ -34,25 +34,30 @@ _QUEENSIDE_CODE = int(_FIRST_CODE[KING]) + 8  # and kingside is the next
 _PROMOTION_SHIFT = np.array([3 * PROMOTIONS.index(kind) if kind in PROMOTIONS else 0 for kind in range(7)])
 
 
-@hot_step
+@step
 def encode(position: Position, move: int, scratch: np.ndarray) -> int:
     """The code of a legal move. `scratch` has room for MAX_LEGAL_MOVES."""
-    if position.promoted and _is_crowded(position):
+    if is_crowded(position):
         return _place_among_legal_moves(position, move, scratch)
     origin, target, kind, becomes = move_parts(move)
     if is_castling(position, move):
         return _QUEENSIDE_CODE + (target > origin)
-    piece = count_bits(our(position, kind) & bits_below(origin))
-    choice = count_bits(targets(position.side, kind, origin) & bits_below(target))
-    if becomes != kind:
-        choice += at(_PROMOTION_SHIFT, becomes)
+    shift = _PROMOTION_SHIFT[becomes] if becomes != kind else 0
+    return plain_code(position.side, kind, our(position, kind), origin, target) + shift
+
+
+@hot_step
+def plain_code(side: int, kind: int, pieces: int, origin: int, target: int) -> int:
+    """The code of a move by one of `pieces` that neither castles nor promotes, where they are not crowded."""
+    piece = count_bits(pieces & bits_below(origin))
+    choice = count_bits(targets(side, kind, origin) & bits_below(target))
     return at(_FIRST_CODE, kind) + piece * at(_CODES_PER_PIECE, kind) + choice
 
 
 @step
 def decode(position: Position, code: int, scratch: np.ndarray) -> int:
     """The move with this code, or ILLEGAL if there is none."""
-    if position.promoted and _is_crowded(position):
+    if is_crowded(position):
         return scratch[code] if code < legal_moves(position, scratch) else ILLEGAL
     if code >= _QUEENSIDE_CODE:
         return find_castling(position, code > _QUEENSIDE_CODE)[0] if code <= _QUEENSIDE_CODE + 1 else ILLEGAL
@@ -69,9 +74,10 @@ def decode(position: Position, code: int, scratch: np.ndarray) -> int:
 
 
 @hot_step
-def _is_crowded(position: Position) -> bool:
+def is_crowded(position: Position) -> bool:
+    """Whether the side to move has more of some piece than the codes have room for."""
     crowded = False
-    for kind in range(1, KING):
+    for kind in range(1, KING if position.promoted else 1):
         crowded |= count_bits(our(position, kind)) > _MOST_PIECES[kind]
     return crowded
 

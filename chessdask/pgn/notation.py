@@ -8,7 +8,6 @@ from chessdask.errors import ChessdaskError
 from chessdask.jit import hot_step, kernel, step
 from chessdask.pgn.bits import char
 from chessdask.pgn.board import (
-    AMBIGUOUS,
     ILLEGAL,
     MAX_LEGAL_MOVES,
     START,
@@ -23,9 +22,11 @@ from chessdask.pgn.board import (
 )
 from chessdask.pgn.fen import read_fen
 from chessdask.pgn.geometry import FILES, PAWN, PIECE_LETTERS, RANKS
-from chessdask.pgn.move_codes import decode, encode
+from chessdask.pgn.move_codes import decode
+from chessdask.pgn.replay import replay
+from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import LOOKAHEAD
-from chessdask.pgn.tokens import REMARK, TYPE_MASK, read_token, resolve
+from chessdask.pgn.tokens import REMARK, read_token
 
 MAX_SAN_BYTES = 7  # Qh4xe1+
 _LETTERS = np.frombuffer(PIECE_LETTERS.encode(), np.uint8).copy()
@@ -52,10 +53,11 @@ def line_san(line: bytes) -> list[str]:
 def parse_line(line: str) -> bytes:
     """The move codes of a line such as "1. e4 e5 2. Nf3", in any spelling that a PGN file may use."""
     text = line.encode()
-    codes = np.empty(len(text), np.uint8)
-    plies, failure, start, stop = _read_line(np.frombuffer(text + bytes(LOOKAHEAD), np.uint8), len(text), codes)
-    if failure:
-        word, cause = text[start:stop].decode(errors="replace"), "ambiguous" if failure == AMBIGUOUS else "not legal"
+    codes, spans = np.empty(len(text), np.uint8), np.empty((len(text), 2), np.int64)
+    plies, defect = _read_line(np.frombuffer(text + bytes(LOOKAHEAD), np.uint8), len(text), codes, spans)
+    if defect:
+        word = text[slice(*spans[plies])].decode(errors="replace")
+        cause = "ambiguous" if defect == Flag.AMBIGUOUS_MOVE else "not legal"
         raise ChessdaskError(f"In the line {line!r}, {word!r} is {cause} at ply {plies + 1}.")
     return codes[:plies].tobytes()
 
@@ -125,18 +127,12 @@ def _write_games(
 
 
 @kernel
-def _read_line(text: np.ndarray, end: int, codes: np.ndarray) -> tuple[int, int, int, int]:
-    """Give the plies read, then ILLEGAL, AMBIGUOUS or 0, and the span of the last word."""
-    scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
-    position = START
-    plies = start = stop = 0
-    while stop < end:
-        start = stop
-        meaning, stop = read_token(text, start, end)
-        if meaning & TYPE_MASK != REMARK:
-            move, after = resolve(position, meaning)
-            if move < 0:
-                return plies, move, start, stop
-            codes[plies] = encode(position, move, scratch)
-            plies, position = plies + 1, after
-    return plies, 0, start, stop
+def _read_line(text: np.ndarray, end: int, codes: np.ndarray, spans: np.ndarray) -> tuple[int, int]:
+    """As `replay`, noting where each ply's word lies."""
+    meanings = np.empty(end, np.int64)
+    plies = start = 0
+    while start < end:
+        meanings[plies], stop = read_token(text, np.int64(start), end)
+        spans[plies, 0], spans[plies, 1] = start, stop
+        plies, start = plies + (meanings[plies] != REMARK), stop
+    return replay(START, meanings[:plies], codes, np.empty(MAX_LEGAL_MOVES, np.int64))

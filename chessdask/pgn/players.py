@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chessdask.columns import numbers
+from chessdask.columns import byte_spans, numbers
 from chessdask.pgn.names import account_keys, folded
 from chessdask.pgn.schema import SITES
 from chessdask.pgn.tags import Tag, Tags
@@ -15,6 +15,7 @@ _LICHESS_GAME = (
 )
 _LICHESS_PAGES = ("analysis", "training", "practice", "streamer")  # addresses that only look like a game's
 _CHESS_COM_GAME = r"^https?://(?:www\.)?chess\.com/(?:analysis/)?(?:game/)?(live|daily)/(?:game/)?(\d+)\b.*$"
+_IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _NO_NAME = r"^(nn|unknown|[-?.,*_ ]+)$"  # as folded
 
 
@@ -37,7 +38,7 @@ def site_columns(tags: Tags) -> tuple[dict[str, pa.Array], dict[str, np.ndarray]
 
     columns = {
         "site": Tag(pa.array([None, *SITES]), on_lichess + 2 * on_chess_com).column(),
-        "game_id": game_id.values.take(game_id.index),
+        "game_id": game_id.plain(),
         "place": place.only(~on_lichess & ~names_chess_com).column(),
     }
     return columns, dict(zip(SITES, (on_lichess, on_chess_com), strict=True))
@@ -47,7 +48,9 @@ def _lichess_ids(sites: pa.Array) -> pa.Array:
     # A dump has a new address for every game, and slicing is ten times faster than a regular expression.
     ids = pc.binary_replace_slice(sites, 0, len(_LICHESS), "")
     is_usual = pc.and_(pc.starts_with(sites, _LICHESS), pc.equal(pc.binary_length(ids), 8))
-    is_unusual = pc.invert(pc.and_(is_usual, pc.ascii_is_alnum(ids))).fill_null(True)
+    if not _IS_ALPHANUMERIC.take(byte_spans(ids)[0]).all():
+        is_usual = pc.and_(is_usual, pc.ascii_is_alnum(ids))
+    is_unusual = pc.invert(is_usual).fill_null(True)
     return pc.replace_with_mask(
         ids, is_unusual, pc.struct_field(pc.extract_regex(sites.filter(is_unusual), _LICHESS_GAME), 0)
     )
@@ -89,4 +92,4 @@ def _integers(tags: Tags, name: str, kind: pa.DataType, least: int) -> pa.Array:
     values = pc.struct_field(pc.extract_regex(tag.values, rf"^\+?(?P<n>-?\d{{1,{digits}}})(?:\.0*)?\??$"), 0).cast(kind)
     if values.null_count > tag.values.null_count:
         tags.keep(name, tag, tag.spread(numbers(values.is_null())))
-    return pc.take(pc.if_else(pc.less(values, least), None, values), tag.index, boundscheck=False)
+    return Tag(pc.if_else(pc.less(values, least), None, values), tag.index).plain()

@@ -14,7 +14,7 @@ import pyarrow as pa
 
 from chessdask.columns import numbers
 from chessdask.errors import ChessdaskError
-from chessdask.pgn.batch import Batch, new_batch
+from chessdask.pgn.batch import Batch, clear, new_batch
 from chessdask.pgn.limits import ACCEPTED, MAX_RECORD_BYTES, NO_GAME, REJECTIONS
 from chessdask.pgn.ranges import Opener, Range, Text
 from chessdask.pgn.scanner import BATCH_FULL, CURSOR, END_OF_FILE, MORE, NEEDS_TEXT, STOPPED, TRUNCATED, scan
@@ -24,7 +24,7 @@ from chessdask.pgn.table import games_table
 from chessdask.pgn.tags import Tag
 
 SEAM_MARGIN = 1 << 14
-_PIECE_BYTES = 1 << 19  # scanned while the decompressor's output is still in cache
+_PIECE_BYTES = 1 << 21  # scanned while the decompressor's output is still in cache
 _SKIMMED_PIECE_BYTES = 1 << 25  # large, since a filter runs once a piece
 _NEVER = np.iinfo(np.int64).max // 2
 
@@ -99,10 +99,12 @@ class GameReader:
         room = max(self._piece_bytes, MAX_RECORD_BYTES + LOOKAHEAD) + MAX_RECORD_BYTES + 4 * LOOKAHEAD
         self._buffer = np.frombuffer(pa.allocate_buffer(room), np.uint8)
         self._batch = new_batch()
+        self._skimmed = new_batch() if options.choose else None
         # Records' offsets run on from one range to the next, and these say which range an offset is in.
         self._opened: list[tuple[int, str, list[tuple[int, int, int]]]] = []
 
     def read(self, ranges: Sequence[Range]) -> Iterator[pa.Table]:
+        """Each table lies in the reader's buffers, so use it up before asking for the next."""
         base = 0
         with Opener() as opener:
             for span in ranges:
@@ -118,13 +120,14 @@ class GameReader:
         account, text, reported = Account(began=window.offset), window.text, 0
         self.accounts.append(account)
         window.cursor["replays"] = self._options.choose is None
+        batch = self._skimmed or self._batch
         while True:
-            batch = new_batch() if self._options.choose else self._batch
             first = batch.used[0]["records"]
             status = window.scan_until(None if text.length is None else text.length + SEAM_MARGIN, batch)
             self._count(batch, first, account)
             if self._options.choose:
                 yield from self._keep_chosen(batch, window, account)
+                clear(batch)
             elif status == BATCH_FULL:
                 yield from self._flush()
             if status == STOPPED or (status == NEEDS_TEXT and not window.refill()):
@@ -144,14 +147,17 @@ class GameReader:
         if span.first_record is not None:
             window.jump_to(span.first_record)
         elif span.start:
-            while (status := window.scan_until(SEAM_MARGIN, new_batch(capacity=100))) != STOPPED:
+            # Such a range is read alone, so the batch holds nothing else.
+            while (status := window.scan_until(SEAM_MARGIN, self._batch)) != STOPPED:
+                clear(self._batch)
                 if status == NEEDS_TEXT and not window.refill():
                     break
+            clear(self._batch)
 
     def _count(self, batch: Batch, first: int, account: Account) -> None:
         last = batch.used[0]["records"]
         records = batch.records[first:last]
-        rejected = records[records["rejection"] != ACCEPTED]
+        rejected = records[np.flatnonzero(records["rejection"])]
         account.read += len(records)
         account.rejected += len(rejected)
         # A file whose every game is past a limit is still PGN.
@@ -181,10 +187,10 @@ class GameReader:
                 yield from self._flush()
 
     def _flush(self) -> Iterator[pa.Table]:
-        batch, self._batch = self._batch, new_batch()
-        rows = _accepted(batch)
-        if len(batch.records[rows]):
-            yield self._table(batch, rows)
+        rows = _accepted(self._batch)
+        if len(self._batch.records[rows]):
+            yield self._table(self._batch, rows)
+        clear(self._batch)
 
     def _table(self, batch: Batch, rows: np.ndarray | slice) -> pa.Table:
         games = games_table(batch, rows, self._options.date_order)

@@ -10,47 +10,79 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import Column, byte_spans, numbers, whole
-from chessdask.jit import hot_step, kernel
-from chessdask.pgn.bits import at, put
+from chessdask.jit import hot_step, kernel, step
+from chessdask.pgn.bits import at, never_inline, put
 
 MISSING = -(1 << 62)
 MATE = 1_000_000
 MAX_MATE_DISTANCE = 10_000
 MAX_BYTES_PER_READING = 10
+BY_PLY, BY_SIDE = np.int64(1), np.int64(2)
 _UNITS = np.array([1, 10, 100, 1000])
 
 
-@hot_step
-def pack(values: np.ndarray, count: int, by_side: bool, packed: np.ndarray, end: int) -> int:
-    """Append the readings of `count` plies at `packed[end]`, and give the new end. Nothing is written for none."""
-    if not _has_readings(values, count):
+@step(_nrt=False)
+def pack(values: np.ndarray, count: int, lag: int, packed: np.ndarray, end: int) -> int:
+    """Append the readings of `count` plies at `packed[end]`, and give the new end. Nothing is written for none.
+
+    `lag` is BY_SIDE or BY_PLY: how many plies back the reading lies that each one is compared with.
+    """
+    never_inline()
+    present = _count_present(values, count)
+    if not present:
         return end
     digits = _common_zeros(values, count)
     put(packed, end, digits)
-    end += 1
     per_unit = 1 / at(_UNITS, digits)
+    end += 1
+    if present == count and count > 2 * lag:
+        # Usually only the first changes need more than a byte, and a loop that assumes so compiles to vectors.
+        rest = _pack_varints(values, lag, lag, per_unit, packed, end)
+        if _pack_bytes(values, count, lag, per_unit, packed, rest) < 128:
+            return rest + count - lag
+    return _pack_varints(values, count, lag, per_unit, packed, end)
+
+
+@hot_step
+def _code(change: int, per_unit: float) -> int:
+    units = int(np.rint(change * per_unit))  # a division would take several times longer
+    return (units << 1 ^ units >> 63) + 1
+
+
+@hot_step
+def _pack_varints(values: np.ndarray, count: int, lag: int, per_unit: float, packed: np.ndarray, end: int) -> int:
     previous = waiting = 0
     for ply in range(count):
         value, code = at(values, ply), 0
         if value != MISSING:
-            change = int(np.rint((value - previous) * per_unit))  # a division would take several times longer
-            code, previous = (change << 1 ^ change >> 63) + 1, value
+            code, previous = _code(value - previous, per_unit), value
         while code >= 128:
             put(packed, end, code & 127 | 128)
             code, end = code >> 7, end + 1
         put(packed, end, code)
         end += 1
-        if by_side:
+        if lag == BY_SIDE:
             previous, waiting = waiting, previous
     return end
 
 
 @hot_step
-def _has_readings(values: np.ndarray, count: int) -> bool:
-    highest = MISSING
+def _pack_bytes(values: np.ndarray, count: int, lag: int, per_unit: float, packed: np.ndarray, end: int) -> int:
+    """Write a byte for each ply from `lag` on, and give the bits that any of their codes has."""
+    bits = 0
+    for ply in range(count - lag):
+        code = _code(at(values, ply + lag) - at(values, ply), per_unit)
+        put(packed, end + ply, code)
+        bits |= code
+    return bits
+
+
+@hot_step
+def _count_present(values: np.ndarray, count: int) -> int:
+    present = 0
     for ply in range(count):
-        highest = max(highest, at(values, ply))
-    return highest != MISSING
+        present += at(values, ply) != MISSING
+    return present
 
 
 @hot_step

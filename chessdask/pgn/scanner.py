@@ -10,7 +10,7 @@ import numpy as np
 
 from chessdask.jit import hot_step, kernel, step
 from chessdask.pgn.batch import Batch, has_room
-from chessdask.pgn.bits import at, char, load_word, put
+from chessdask.pgn.bits import at, char, load_word, never_inline, put, slot_of
 from chessdask.pgn.board import START, Position
 from chessdask.pgn.fen import BAD_SETUP, is_usual_start, read_fen
 from chessdask.pgn.limits import (
@@ -24,7 +24,8 @@ from chessdask.pgn.limits import (
     UNCLOSED_COMMENT,
 )
 from chessdask.pgn.movetext import NO_RESULT, read_movetext
-from chessdask.pgn.readings import MISSING, pack
+from chessdask.pgn.readings import BY_PLY, BY_SIDE, pack
+from chessdask.pgn.replay import replay
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import (
     LOOKAHEAD,
@@ -138,17 +139,18 @@ def _read_record(text: np.ndarray, start: int, end: int, is_final: bool, replays
     index, has_typed_tag = _read_tags(text, start, end, is_final, batch, number)
     if record.rejection != ACCEPTED:
         return index
+    index = read_movetext(text, index, end, is_final, record, batch.workspace)
     position, is_playable = _starting_position(batch, number)
     # Without tags, only a legal move tells a game from other text.
     record.is_replayed = is_playable and (replays or not has_typed_tag)
-    index = read_movetext(text, index, end, is_final, position, record, batch.moves, batch.workspace)
+    _store_moves(position, batch, record)
     if record.has_tags:
         is_game = has_typed_tag or record.result != NO_RESULT or record.plies > 0
     else:  # the tail of a broken game may happen to be legal from the start
         is_game = record.plies > 0 and is_first_move_number(text, start)
     if record.rejection == ACCEPTED and not is_game:
         record.rejection = NO_GAME
-    _finish_record(batch, record)
+    _store_readings(batch, record)
     return index
 
 
@@ -182,9 +184,10 @@ def _skip_stray_text(text: np.ndarray, index: int, end: int, is_final: bool, rec
     return end
 
 
-@hot_step
+@step(_nrt=False)
 def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Batch, number: int) -> tuple[int, bool]:
     """Give where the tags end, and whether a well-formed one of them has a column."""
+    never_inline()
     record, store = batch.records[number], batch.store
     count, first_slot, has_typed_tag, previous_end = 0, np.int64(OTHER_TAG), False, index
     while True:
@@ -270,12 +273,21 @@ def _starting_position(batch: Batch, number: int) -> tuple[Position, bool]:
 
 
 @hot_step
-def _finish_record(batch: Batch, record: Any) -> None:
+def _store_moves(position: Position, batch: Batch, record: Any) -> None:
+    meanings = batch.workspace.meanings[: record.plies]
+    if record.is_replayed:
+        record.plies, defect = replay(position, meanings, batch.moves[record.moves_end :], batch.workspace.legal_moves)
+        record.flags |= defect
+        record.moves_end += record.plies
+    else:
+        for meaning in meanings:
+            record.unreplayed_hash = slot_of(record.unreplayed_hash ^ meaning, 63)
+
+
+@hot_step
+def _store_readings(batch: Batch, record: Any) -> None:
     plies, clocks, evals = record.plies, batch.workspace.clocks, batch.workspace.evals
-    record.moves_end += plies if record.is_replayed else 0
-    record.clocks_end = pack(clocks, plies, True, batch.clocks, record.clocks_end)
-    record.evals_end = pack(evals, plies, False, batch.evals, record.evals_end)
-    record.white_first_clock, record.black_first_clock = clocks[0], clocks[1]
+    record.clocks_end = pack(clocks, plies, BY_SIDE, batch.clocks, record.clocks_end)
+    record.evals_end = pack(evals, plies, BY_PLY, batch.evals, record.evals_end)
+    record.white_first_clock, record.black_first_clock = clocks[0], clocks[1]  # read only if there are two plies
     record.white_last_clock, record.black_last_clock = clocks[max(plies - 1, 0) & ~1], clocks[max(plies - 2, 0) | 1]
-    for ply in range(plies):
-        clocks[ply] = evals[ply] = MISSING

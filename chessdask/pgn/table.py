@@ -71,8 +71,8 @@ def _time_control_columns(tag: Tag) -> Columns:
     return {
         "time_control": tag.column(),
         "speed": Tag(pa.array(speeds, pa.string()), tag.index).column(),
-        "base_seconds": pa.array(bases, pa.int32()).take(tag.index),
-        "increment_seconds": pa.array(increments, pa.int32()).take(tag.index),
+        "base_seconds": Tag(pa.array(bases, pa.int32()), tag.index).plain(),
+        "increment_seconds": Tag(pa.array(increments, pa.int32()), tag.index).plain(),
     }
 
 

@@ -16,12 +16,14 @@ from chessdask.pgn.bits import (
     equal_to,
     load_word,
     lowest_bit,
+    never_inline,
     put,
     slot_of,
 )
 from chessdask.pgn.searching import LOOKAHEAD, is_line_break, skip_blanks, tag_name
 from chessdask.pgn.tag_names import TAG_CODES, find_name
 
+_ADDRESS = int.from_bytes(b'"http', "little")
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
 
 
@@ -75,14 +77,15 @@ def _is_escaped(text: np.ndarray, index: int) -> bool:
 def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
     """The number of the tag `text[start:stop]`, which is stored if it is new."""
     last_word = max(start, stop - 8)
-    sample = load_word(text, start) ^ load_word(text, min(start + 8, last_word)) >> 3 ^ load_word(text, last_word) << 5
-    place = slot_of(sample ^ load_word(text, max(start, last_word - 8)) >> 7, TAG_CACHE_BITS)
-    number = at(store.cache, place)
-    known = store.tags[np.uint64(number)]
-    if known.raw_length != stop - start or not _same_bytes(text, start, store.raw, known.raw_start, stop - start):
-        number = _store_tag(text, start, stop, store, used)
-        put(store.cache, place, number)
-    return number
+    first, second = load_word(text, start), load_word(text, min(start + 8, last_word))
+    last, last_but_one = load_word(text, last_word), load_word(text, max(start, last_word - 8))
+    place = 2 * slot_of(first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55), TAG_CACHE_BITS)
+    number, raw_start = at(store.cache, place), at(store.cache, place + 1)
+    if _same_bytes(text, start, store.raw, raw_start, stop - start) & (
+        store.tags[np.uint64(number)].raw_length == stop - start
+    ):
+        return number
+    return _store_tag(text, start, stop, store, used, place)
 
 
 @hot_step
@@ -98,20 +101,25 @@ def _same_bytes(first: np.ndarray, first_start: int, second: np.ndarray, second_
 @hot_step
 def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, target_start: int) -> int:
     """Give the end of the copy. Up to VECTOR bytes after it are overwritten."""
-    for done in range(0, stop - start, VECTOR):
+    done = 0
+    while done < stop - start:
         copy_vector(source, start + done, target, target_start + done)
+        done += VECTOR
     return target_start + max(0, stop - start)
 
 
-@hot_step
-def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
+@step(_nrt=False)
+def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any, place: int) -> int:
+    never_inline()
     number = used.tags
     tag = store.tags[number]
-    tag.raw_start, tag.raw_length = used.raw, stop - start
-    used.tags, used.raw = number + 1, _copy(text, start, stop, store.raw, used.raw)
-
+    tag.raw_length, used.tags = stop - start, number + 1
     name_start, name_stop, value_start = tag_name(text, start)
     name_stop = min(name_stop, stop)
+    if load_word(text, value_start) & bits_below(40) != _ADDRESS:  # one that names a game would only evict a useful tag
+        store.cache[place], store.cache[place + 1] = number, used.raw
+        _copy(text, start, stop, store.raw, used.raw)
+    used.raw += stop - start
     tag.slot = find_name(text, name_start, name_stop, TAG_CODES)
     name_end = _copy(text, name_start, name_stop, store.strings, np.int64(store.string_ends[2 * number]))
     value_end, tag.is_malformed = _copy_value(text, min(value_start, stop), stop, store.strings, name_end)

@@ -1,18 +1,17 @@
 """A batch's tags as text. All work on a tag is done once for each distinct value, then spread over the games."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chessdask.columns import from_spans, numbers
+from chessdask.columns import byte_spans, from_spans, numbers
 from chessdask.pgn.batch import Batch
 from chessdask.pgn.tag_names import TYPED_TAGS, USUAL_CASE
 from chessdask.pgn.text import decode
 
-_NOT_KNOWN = pa.array(["", "?"])
 _QUOTED = r"""^["'\x{2018}-\x{201E}](.*)["'\x{2018}-\x{201E}]$"""
 _NO_TEXT = pa.scalar(None, pa.string())
 
@@ -43,7 +42,7 @@ class Tag:
         return Tag(pa.array([text and function(text) for text in self.values.to_pylist()], pa.string()), self.index)
 
     def without(self, *texts: str) -> "Tag":
-        return self.map(lambda values: pc.if_else(pc.is_in(values, pa.array(texts)), _NO_TEXT, values))
+        return self.map(lambda values: _without(values, texts))
 
     def only(self, games: np.ndarray) -> "Tag":
         if games.all():
@@ -67,11 +66,17 @@ class Tag:
             return np.zeros(len(self.index), bool)
         return self.spread(numbers(pc.match_substring_regex(self.values, pattern, ignore_case=True)))
 
+    def plain(self) -> pa.Array:
+        """Each game's value. Arrow gathers several times faster from values without nulls, and most games have one."""
+        if self.values.null_count == 1 and self.index.all():
+            return pc.take(self.values[1:].drop_null(), self.index - 1, boundscheck=False)
+        return pc.take(self.values, self.index, boundscheck=False)
+
     def column(self) -> pa.DictionaryArray:
         if self.values.null_count == len(self.values):
             return pa.nulls(len(self.index), pa.dictionary(pa.int32(), pa.string()))
         encoded = self.values.dictionary_encode()
-        indices = pc.take(encoded.indices, self.index, boundscheck=False)
+        indices = Tag(encoded.indices, self.index).plain()
         return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
 
     @classmethod
@@ -86,22 +91,25 @@ class Tags:
     def __init__(self, batch: Batch, rows: np.ndarray | slice) -> None:
         count = batch.used[0]["tags"]
         self._batch, self._rows = batch, rows
-        self._strings = _as_text(from_spans(batch.store.strings, batch.store.string_ends[: 2 * count + 1], pa.binary()))
-        self._strings = _without_stray_quotes(self._strings, batch.store.tags["is_malformed"][:count] != 0)
+        self._strings = from_spans(batch.store.strings, batch.store.string_ends[: 2 * count + 1], pa.binary())
         self._slots = batch.store.tags["slot"][:count].astype(np.int8)
-        self._slots[0] = -1
         self._place = np.zeros(count, np.int32)
         self._kept: list[tuple[np.ndarray, str, Tag]] = []
 
     def __getitem__(self, name: str) -> Tag:
         slot = TYPED_TAGS.index(name)
-        tags = np.concatenate([[0], np.flatnonzero(self._slots == slot)])
-        index = self._batch.typed_tags[slot, self._rows]
+        has_slot = self._slots == slot
+        has_slot[0] = True  # the blank tag, for the games without this one
+        tags, index = np.flatnonzero(has_slot), self._batch.typed_tags[slot, self._rows]
         if len(tags) == 1:
             return Tag(pa.nulls(1, pa.string()), index)
         self._place[tags] = np.arange(len(tags))
-        values = self._strings.take(2 * tags + 1)
-        return Tag(pc.if_else(pc.is_in(values, _NOT_KNOWN), _NO_TEXT, values), self._place.take(index))
+        values = from_spans(*byte_spans(self._values(tags)), pa.string(), valid=tags != 0)
+        return Tag(_without(values, ("", "?")), self._place.take(index))
+
+    def _values(self, tags: np.ndarray) -> pa.Array:
+        values = _decoded(pc.take(self._strings, 2 * tags + 1, boundscheck=False))
+        return _without_stray_quotes(values, self._batch.store.tags["is_malformed"][tags] != 0)
 
     def keep(self, name: str, tag: Tag, games: np.ndarray) -> None:
         """List a typed tag among the others for the games where its column does not say all that it did."""
@@ -129,10 +137,12 @@ class Tags:
         per_game = per_record[self._rows] if isinstance(self._rows, slice) else per_record.take(self._rows)
         tags = numbers(per_game.flatten())
         written = self._strings.take(2 * tags).dictionary_encode()
-        usual = [USUAL_CASE.get(name.lower(), name) for name in map(str.strip, written.dictionary.to_pylist())]
+        usual = [
+            USUAL_CASE.get(name.lower(), name) for name in map(str.strip, _decoded(written.dictionary).to_pylist())
+        ]
 
         games = [np.repeat(np.arange(len(per_game)), numbers(per_game.value_lengths()))]
-        names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._strings.take(2 * tags + 1)]
+        names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._values(tags)]
         for rows, name, tag in self._kept:
             games.append(rows)
             names.append(pa.repeat(name, len(rows)))
@@ -140,20 +150,28 @@ class Tags:
         return np.concatenate(games), pa.concat_arrays(names).dictionary_encode(), pa.concat_arrays(values)
 
 
-def _without_stray_quotes(strings: pa.Array, is_malformed: np.ndarray) -> pa.Array:
+def _without_stray_quotes(values: pa.Array, is_malformed: np.ndarray) -> pa.Array:
     """The scanner leaves curled, single or doubled quotes around a value, and only marks its tag as malformed."""
     if not is_malformed.any():
-        return strings
-    mask = pa.array(is_malformed.repeat(2))
-    return pc.replace_with_mask(strings, mask, pc.replace_substring_regex(strings.filter(mask), _QUOTED, r"\1"))
+        return values
+    mask = pa.array(is_malformed)
+    return pc.replace_with_mask(values, mask, pc.replace_substring_regex(values.filter(mask), _QUOTED, r"\1"))
 
 
-def _as_text(raw: pa.Array) -> pa.Array:
+def _without(values: pa.Array, texts: Sequence[str]) -> pa.Array:
+    """With null in place of these texts. Lengths rule out most columns without hashing them."""
+    lengths = np.diff(byte_spans(values)[1])
+    if not np.isin(lengths, [len(text) for text in texts])[1:].any():
+        return values
+    return pc.if_else(pc.is_in(values, pa.array(texts)), _NO_TEXT, values)
+
+
+def _decoded(raw: pa.Array) -> pa.Array:
     """Each string is decoded by itself, so the result cannot depend on where the file was cut."""
     text = raw.view(pa.string())
-    is_foreign = pc.invert(pc.string_is_ascii(text))
-    if not is_foreign.true_count:
+    data, offsets = byte_spans(raw)
+    if data[offsets[0] : offsets[-1]].max(initial=0) < 128:
         return text
-    return pc.replace_with_mask(
-        text, is_foreign, pa.array(map(decode, raw.filter(is_foreign).to_pylist()), pa.string())
-    )
+    is_foreign = pc.invert(pc.string_is_ascii(text)).fill_null(False)
+    foreign = pa.array(map(decode, raw.filter(is_foreign).to_pylist()), pa.string())
+    return pc.replace_with_mask(text, is_foreign, foreign)

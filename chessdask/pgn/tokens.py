@@ -8,14 +8,13 @@ import numpy as np
 
 from chessdask.jit import hot_step, step
 from chessdask.pgn.bits import at, char
-from chessdask.pgn.board import ILLEGAL, Position, find_castling, find_move, kind_at
 from chessdask.pgn.fen import KIND_OF_LETTER
 from chessdask.pgn.geometry import FILES, KING, PAWN, RANKS
 from chessdask.pgn.schema import RESULTS
 from chessdask.pgn.searching import LOOKAHEAD, find_either, skip_blanks
 
-# The types up to NULL_MOVE are plies.
-MOVE, COORDINATES, CASTLING, DROP, NULL_MOVE, UNREADABLE, RESULT, REMARK = range(8)
+# A plain move is in SAN and does not promote.
+PLAIN_MOVE, OTHER_MOVE, CASTLING, DROP, NULL_MOVE, UNREADABLE, RESULT, REMARK = range(8)
 TYPE_MASK, DETAILS = 7, 3
 UNKNOWN = 8  # in place of a file or a rank
 _FROM_SQUARES = (np.append(RANKS, -1)[:, None] & np.append(FILES, -1)).ravel()  # by 9 * rank + file
@@ -94,29 +93,9 @@ def is_letter(byte: int) -> bool:
 
 
 @hot_step
-def resolve(position: Position, meaning: int) -> tuple[int, Position]:
-    """The move that a ply's meaning names here, and the position after it; as `find_move`."""
-    kind, target = meaning >> DETAILS & 7, meaning >> 6 & 63
-    origins, promotion = at(_FROM_SQUARES, meaning >> 15), meaning >> 12 & 7
-    if meaning & TYPE_MASK != MOVE:
-        if meaning & TYPE_MASK == CASTLING:
-            return find_castling(position, kind == 1)
-        if meaning & TYPE_MASK != COORDINATES:
-            return ILLEGAL, position
-        rank, file = divmod(meaning >> 15, 9)
-        origin = 8 * rank + file
-        kind = kind or kind_at(position, origin)
-        if _spells_castling(position, origin, target):
-            return find_castling(position, target > origin)
-    return find_move(position, kind, target, origins, promotion)
-
-
-@hot_step
-def _spells_castling(position: Position, origin: int, target: int) -> bool:
-    """UCI writes e1g1, or in Chess960 the king taking its own rook."""
-    our_king = kind_at(position, origin) == KING and position.ours >> origin & 1 != 0
-    onto_rook = (position.castling & position.ours) >> target & 1 != 0
-    return our_king and origin >> 3 == target >> 3 and (onto_rook or abs(target - origin) == 2)
+def move_details(meaning: int) -> tuple[int, int, int, int]:
+    """A move's kind (0 if only its origin tells), its target, the squares it may come from, and its promotion."""
+    return meaning >> DETAILS & 7, meaning >> 6 & 63, at(_FROM_SQUARES, meaning >> 15), meaning >> 12 & 7
 
 
 @hot_step
@@ -198,7 +177,8 @@ def _move_meaning(text: np.ndarray, start: int, stop: int) -> int:
     if not (kind or has_origin):
         kind, from_file = PAWN, file if from_file == UNKNOWN and not captures else from_file
     promotion = 0 if promotion in (PAWN, KING) else promotion
-    token_type = DROP if drops else COORDINATES if has_origin else MOVE
+    is_plain = not has_origin and (kind != PAWN or 0 < rank < 7)
+    token_type = DROP if drops else PLAIN_MOVE if is_plain else OTHER_MOVE
     return token_type | kind << DETAILS | (8 * rank + file) << 6 | promotion << 12 | (9 * from_rank + from_file) << 15
 
 

@@ -25,10 +25,11 @@ _CONTENT = (*_TEXT, "white_title", "black_title", "moves", "clocks", "evals")
 _NUMBERS = ("white_rating", "black_rating", "white_fide_id", "black_fide_id", "time", "plies", "flags")
 PLACE = ("source", "source_frame", "source_offset")
 TRAIT_COLUMNS = (*_CONTENT, *_NUMBERS, *PLACE, "key", "twin_key", "time_precision", "white_key", "black_key")
+_UNFINISHED = RESULTS.index("*")
 _DAY = PRECISIONS.index("day")
 _PARTICLES = {"van", "von", "de", "der", "den", "del", "la", "le", "di", "da", "el", "al", "jr", "sr"}
 _COMPARED = (
-    *("group", "key", "has_id", "both_named", "is_long", "result", "precision", "start", "end", "round"),
+    *("group", "key", "has_id", "both_named", "has_moves", "is_long", "result", "precision", "start", "end", "round"),
     *("white_first", "white_last", "black_first", "black_last", "place"),
 )
 
@@ -64,13 +65,14 @@ def traits(games: pa.Table) -> dict[str, np.ndarray]:
         "key": numbers(games["key"]),
         "has_id": numbers(games["twin_key"].is_null()),
         "both_named": named[0] & named[1],
+        "has_moves": numbers(games["plies"]) > 0,
         "is_long": numbers(games["plies"]) >= TWIN_PLIES,
         "result": result,
         "precision": precision,
         "start": numbers(games["time"]),
         "end": period_ends(games),
         "round": hash_bytes(per_distinct(games["round"], _without_board)),
-        "merit": (result != RESULTS.index("*")) * 32 + (precision + 1) * 4 + has_clocks * 2 + has_evals,
+        "merit": (result != _UNFINISHED) * 32 + (precision + 1) * 4 + has_clocks * 2 + has_evals,
         "content": hash_columns(*content),
         "place": _places(games),
     }
@@ -111,7 +113,8 @@ def _follow_matches(best_first: np.ndarray) -> np.ndarray:
 def _are_copies(one: Any, other: Any) -> bool:
     """For two games of one group, which therefore have the same id or the same moves."""
     if one.key == other.key and (one.has_id or one.both_named or one.place == other.place):
-        return True
+        # Where a database has results but no moves, only the result tells a day's games apart.
+        return one.has_id or one.has_moves or one.result == other.result or max(one.result, other.result) == _UNFINISHED
     same_white = _share_a_word(one.white_first, one.white_last, other.white_first, other.white_last)
     same_black = _share_a_word(one.black_first, one.black_last, other.black_first, other.black_last)
     return one.is_long and one.result == other.result and (same_white or same_black) and _dates_agree(one, other)

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from chessdask.columns import codes, numbers
+from chessdask.columns import codes, numbers, whole
 from chessdask.engine.regroup import group_order
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
@@ -18,6 +18,7 @@ from chessdask.store.manifest import Part
 
 MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
 _MAX_PERIODS = 12
+_FIRST_DECADE = 1960
 _MAX_OPEN_PARTS = 64
 
 # Text with few distinct values is a dictionary in memory as well as on disk; other readers see plain strings.
@@ -70,7 +71,7 @@ def conform(games: pa.Table) -> pa.Table:
         values = games[field.name]
         if field.type == DICTIONARY and not pa.types.is_dictionary(values.type):
             return values.cast(pa.string()).dictionary_encode()
-        return values.cast(field.type)
+        return values if values.type == field.type else values.cast(field.type)
 
     return pa.table(list(map(column, WORKING_SCHEMA)), schema=WORKING_SCHEMA)
 
@@ -166,6 +167,8 @@ def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
         periods = np.where(dated, months // length + 1, 0)
         if np.count_nonzero(np.bincount(periods)) <= _MAX_PERIODS:
             break
+    else:
+        periods[dated & (months < _FIRST_DECADE * 12)] = 1  # few games are older, and they span centuries
     order, bounds = group_order(periods, periods.max() + 1)
     for period in np.flatnonzero(np.diff(bounds)).tolist():
         rows = order[bounds[period] : bounds[period + 1]]
@@ -174,14 +177,17 @@ def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
 
 def _period_name(period: int, length: int) -> str:
     year, month = divmod((period - 1) * length, 12)
-    return {1: f"{year}-{month + 1:02}", 12: str(year), 120: f"{year}s"}[length] if period else "undated"
+    names = {1: f"{year}-{month + 1:02}", 12: str(year), 120: f"{year}s" if year else f"before-{_FIRST_DECADE}"}
+    return names[length] if period else "undated"
 
 
 def compact(games: pa.Table) -> pa.Table:
     """Drop the dictionary entries that no row uses, since Parquet would store them all."""
 
     def used_only(column: pa.ChunkedArray) -> pa.Array:
-        values = column.combine_chunks()
+        if column.null_count == len(column):
+            return pa.nulls(len(column), DICTIONARY)
+        values = whole(column)
         renumbered = values.indices.dictionary_encode()
         return pa.DictionaryArray.from_arrays(renumbered.indices, values.dictionary.take(renumbered.dictionary))
 

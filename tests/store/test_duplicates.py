@@ -18,6 +18,8 @@ SHORT = LONG | {"moves": line(1, plies=39)}
         (SHORT, {"Round": "2"}, False),
         (SHORT | {"White": "?"}, {}, False),
         (SHORT | {"EndTime": "10:00:00 PST"}, {"EndTime": "10:02:00 PST"}, False),
+        (SHORT | {"moves": ""}, {"Result": "0-1"}, False),
+        (SHORT | {"moves": ""}, {"Result": "*"}, True),
         (LONG, {"Result": "*"}, True),
         (LONG, {"White": "Gary Kasparov (RUS)", "Black": "?"}, True),
         (LONG, {"White": "Kasparow", "Black": "Karpov,A", "Date": "1990.??.??", "Round": "7"}, True),
