@@ -15,20 +15,19 @@ Jobs = dict[str, Callable[[], Any]]
 
 
 def run(bench: Bench) -> None:
-    count = bench.size(2_500_000)
-    bench.games(count)
-    jobs: Jobs = {"ingest": partial(_ingest, bench, lichess_dump(bench, count, level=9))}
-    jobs |= {name: partial(_analyse, bench, name, count) for name in ANALYSES}
-    threads = {workers: _seconds(bench, jobs, None, workers) for workers in (1, 2)}
-    cluster = {workers: _seconds(bench, jobs, "local", workers) for workers in (1, 2)}
+    warm_up, jobs = _jobs(bench, 250_000, 19, 250_000), _jobs(bench, 2_500_000, 9, 10_000_000)
+    one, two, cluster = (_seconds(bench, warm_up, jobs, *where) for where in ((None, 1), (None, 2), ("local", 2)))
     for name in jobs:
-        bench.record(
-            f"{name}, {count:,} games: cluster against threads",
-            f"{cluster[2][name] / threads[2][name]:.2f} times the time",
-            f"{cluster[2][name]:.2f} s and {threads[2][name]:.2f} s",
-        )
-        for kind, seconds in (("threads", threads), ("processes", cluster)):
-            bench.record(f"... two {kind} against one", f"{seconds[1][name] / seconds[2][name]:.2f}x")
+        detail = f"{one[name]:.1f} s and {two[name]:.1f} s"
+        bench.record(f"{name}: two threads against one", f"{one[name] / two[name]:.2f}x", detail)
+        bench.record("... cluster against threads", f"{cluster[name] / two[name]:.2f} times the time")
+
+
+def _jobs(bench: Bench, dumped: int, level: int, generated: int) -> Jobs:
+    dumped, generated = bench.size(dumped), bench.size(generated)
+    bench.games(generated)
+    jobs: Jobs = {f"ingest, {dumped:,} games": partial(_ingest, bench, lichess_dump(bench, dumped, level))}
+    return jobs | {f"{name}, {generated:,} games": partial(_analyse, bench, name, generated) for name in ANALYSES}
 
 
 def _ingest(bench: Bench, dump: Path) -> None:
@@ -37,10 +36,12 @@ def _ingest(bench: Bench, dump: Path) -> None:
 
 
 def _analyse(bench: Bench, name: str, count: int) -> None:
-    getattr(cd, name)(bench.games(count))
+    dict(getattr(cd, name)(bench.games(count)).tables)  # some tables are written only when first opened
 
 
-def _seconds(bench: Bench, jobs: Jobs, address: str | None, workers: int) -> dict[str, float]:
-    """The best of three runs on workers that are already up. The first run also loads their kernels."""
+def _seconds(bench: Bench, warm_up: Jobs, jobs: Jobs, address: str | None, workers: int) -> dict[str, float]:
+    """One run of each job, on workers that are up and have loaded their kernels."""
     with cd.scheduler(address, workers):
-        return {name: bench.time(job, workers=workers).wall for name, job in jobs.items()}
+        for job in warm_up.values():
+            job()
+        return {name: bench.time(job, repeat=1, workers=workers).wall for name, job in jobs.items()}

@@ -113,17 +113,44 @@ def _write_games(
     text: np.ndarray,
     ends: np.ndarray,
 ) -> bool:
-    scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
+    """Lines in dictionary order, as a tree's are, share most plies with the one before. Those are copied, not played."""
+    scratch, trail = np.empty(MAX_LEGAL_MOVES, np.int64), [START]  # the previous line's positions
     for game in range(len(offsets) - 1):
-        fen_start, fen_stop = np.int64(fen_offsets[game]), np.int64(fen_offsets[game + 1])
-        position = read_fen(fens, fen_start, fen_stop)[0] if fen_stop > fen_start else START
-        for index in range(offsets[game], offsets[game + 1]):
-            move = decode(position, np.int64(codes[index]), scratch)
+        first, count = offsets[game] - offsets[0], offsets[game + 1] - offsets[game]
+        is_set_up = fen_offsets[game + 1] > fen_offsets[game]
+        shared = 0 if is_set_up else _copy_shared_plies(codes, offsets, game, len(trail) - 1, text, ends)
+        while len(trail) > shared + 1:
+            trail.pop()
+        position = trail[-1]
+        if is_set_up:
+            position, _ = read_fen(fens, np.int64(fen_offsets[game]), np.int64(fen_offsets[game + 1]))
+        for ply in range(first + shared, first + count):
+            move = decode(position, np.int64(codes[offsets[0] + ply]), scratch)
             if move == ILLEGAL:
                 return False
-            ply = index - offsets[0]
             ends[ply + 1], position = write_san(position, move, text, np.int64(ends[ply]), scratch)
+            if not is_set_up:
+                trail.append(position)
     return True
+
+
+@hot_step
+def _copy_shared_plies(
+    codes: np.ndarray, offsets: np.ndarray, game: int, most: int, text: np.ndarray, ends: np.ndarray
+) -> int:
+    """Copy the SAN of up to `most` plies with which this game begins as the previous one did, and give their number."""
+    shared = 0
+    while shared < min(most, offsets[game + 1] - offsets[game]):
+        index, earlier = offsets[game] + shared, offsets[game - 1] + shared
+        if codes[index] != codes[earlier]:
+            break
+        end = ends[index - offsets[0]]
+        for letter in range(ends[earlier - offsets[0]], ends[earlier - offsets[0] + 1]):
+            text[end] = text[letter]
+            end += 1
+        ends[index - offsets[0] + 1] = end
+        shared += 1
+    return shared
 
 
 @kernel

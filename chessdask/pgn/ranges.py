@@ -48,7 +48,9 @@ def split(stream: Stream, range_bytes: int) -> list[Range]:
     if text.packing not in ("plain", "pzstd") or text.is_recoded:
         return [Range(stream)]
     count = -(-stream.size // range_bytes)
-    cuts = [stream.size * number // count for number in range(count + 1)]
+    # A frame belongs to the range in which it starts, so cutting half a frame early shares them out more evenly.
+    early = min(text.bytes_read, stream.size // count) // 2 if text.packing == "pzstd" else 0
+    cuts = [0, *(stream.size * number // count - early for number in range(1, count)), stream.size]
     return [Range(stream, start, stop, text.packing) for start, stop in pairwise(cuts)]
 
 

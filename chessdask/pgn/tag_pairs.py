@@ -81,9 +81,8 @@ def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) 
     last, last_but_one = load_word(text, last_word), load_word(text, max(start, last_word - 8))
     place = 2 * slot_of(first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55), TAG_CACHE_BITS)
     number, raw_start = at(store.cache, place), at(store.cache, place + 1)
-    if _same_bytes(text, start, store.raw, raw_start, stop - start) & (
-        store.tags[np.uint64(number)].raw_length == stop - start
-    ):
+    has_length = store.tags[np.uint64(number)].raw_length == stop - start
+    if has_length & _same_bytes(text, start, store.raw, raw_start, stop - start):
         return number
     return _store_tag(text, start, stop, store, used, place)
 

@@ -137,9 +137,8 @@ class Tags:
         per_game = per_record[self._rows] if isinstance(self._rows, slice) else per_record.take(self._rows)
         tags = numbers(per_game.flatten())
         written = self._strings.take(2 * tags).dictionary_encode()
-        usual = [
-            USUAL_CASE.get(name.lower(), name) for name in map(str.strip, _decoded(written.dictionary).to_pylist())
-        ]
+        spellings = map(str.strip, _decoded(written.dictionary).to_pylist())
+        usual = [USUAL_CASE.get(name.lower(), name) for name in spellings]
 
         games = [np.repeat(np.arange(len(per_game)), numbers(per_game.value_lengths()))]
         names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._values(tags)]

@@ -80,7 +80,7 @@ def word_names(depth: int) -> list[str]:
 
 def planned_piece_rows(rows: int) -> int:
     """How many of `rows` rows one task should take."""
-    return int(np.clip(rows // _PIECES_WANTED, *PIECE_ROWS))
+    return int(np.clip(-(-rows // _PIECES_WANTED), *PIECE_ROWS))
 
 
 def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None) -> TimeOrder:
@@ -139,7 +139,7 @@ def _choose_cuts(surveys: list[_Survey], samples_per_piece: int) -> tuple[np.nda
     """Evenly spaced sort keys of the sample. They include the hash, so a cut can fall inside one date."""
     seconds = np.concatenate([np.empty(0, np.int64), *(survey.seconds for survey in surveys)])
     draws = np.concatenate([np.empty(0, np.uint64), *(survey.draws for survey in surveys)])
-    piece_count = max(1, -(-len(seconds) // samples_per_piece))
+    piece_count = max(1, round(len(seconds) / samples_per_piece))
     chosen = np.lexsort((draws, seconds))[np.arange(1, piece_count) * len(seconds) // piece_count]
     return seconds[chosen], draws[chosen]
 
