@@ -119,7 +119,8 @@ def _read_and_remember(text: np.ndarray, index: int, end: int, words: np.ndarray
     if words[place] == word:
         return words[place + 1], index + length
     meaning, stop = read_token(text, index, end)
-    if word and stop == index + length and stop < end and text[index] != char("["):
+    needs_context = text[index] == char("[") or text[index] == char("%")  # it may open a tag, or an escaped line
+    if word and stop == index + length and stop < end and not needs_context:
         words[place], words[place + 1] = word, meaning
     return meaning, stop
 

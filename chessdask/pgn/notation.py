@@ -113,7 +113,7 @@ def _write_games(
     text: np.ndarray,
     ends: np.ndarray,
 ) -> bool:
-    """Lines in dictionary order, as a tree's are, share most plies with the one before. Those are copied, not played."""
+    """Sorted lines, as a tree's are, share most plies with the one before. Those are copied, not played."""
     scratch, trail = np.empty(MAX_LEGAL_MOVES, np.int64), [START]  # the previous line's positions
     for game in range(len(offsets) - 1):
         first, count = offsets[game] - offsets[0], offsets[game + 1] - offsets[game]

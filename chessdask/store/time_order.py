@@ -83,14 +83,14 @@ def planned_piece_rows(rows: int) -> int:
     return int(np.clip(-(-rows // _PIECES_WANTED), *PIECE_ROWS))
 
 
-def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None) -> TimeOrder:
-    """Sort the games, or reuse a sort that reaches `depth`. One with `cargo` is always made anew."""
+def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None, reach: int = USUAL_REACH) -> TimeOrder:
+    """Sort the games, keeping at least `reach` plies, or reuse a sort that reaches `depth` if there is no `cargo`."""
     check_depth(depth)
     built: list[TimeOrder] = games.cached(("time orders", seed), list)
     for order in built:
         if order.reach >= depth and cargo is None:
             return order
-    order = _sort(games, seed, max(USUAL_REACH, word_count(depth) * PLIES_PER_WORD), cargo)
+    order = _sort(games, seed, word_count(max(reach, depth)) * PLIES_PER_WORD, cargo)
     built.append(order)
     return order
 

@@ -63,6 +63,11 @@ def test_tags_without_movetext_are_a_game(read, gap):
     assert [(game["event"], game["black"]) for game in games] == [("Zero", "Di"), ("Two", None)]
 
 
+def test_an_escape_line_is_skipped_even_if_its_word_was_seen_among_moves(read):
+    _, second = read('[White "Ann"]\n1. e4 %x *\n[White "Bo"]\n1. e4\n%x 0-1\ne5 1-0')
+    assert (second["moves"], second["result"]) == (["e4", "e5"], "1-0")
+
+
 def test_games_without_tags(read):
     assert [game["moves"] for game in read("1. e4 e5 1-0\n1.d4 *\n")] == [["e4", "e5"], ["d4"]]
 

@@ -20,7 +20,7 @@ from chessdask.store.line_ids import moves_of_lines
 from chessdask.store.ordinal import OrderedLines, lines_in_order
 from chessdask.store.players import spellings_by_player
 from chessdask.store.selection import Selection
-from chessdask.store.time_order import DAY, TimeOrder, planned_piece_rows, time_order
+from chessdask.store.time_order import DAY, USUAL_REACH, TimeOrder, planned_piece_rows, time_order
 
 LOOK_BACK = 31 * DAY  # how much history before `since` the timelines hold
 _USUAL_DEPTH = 4
@@ -103,7 +103,8 @@ def _build(games: Games, depth: int, seed: int, extras: Extras) -> Timelines:
     games.with_selection(window).chunks()  # says why, if the window is empty
     since = None if window.since is None else window.since - LOOK_BACK
     history = games.with_selection(Selection(since=since, until=window.until))
-    order = time_order(history, depth, seed, cargo_for(window, outcomes))
+    # A study builds timelines with outcomes first, and its other analyses reuse their sort.
+    order = time_order(history, depth, seed, cargo_for(window, outcomes), USUAL_REACH if outcomes else depth)
     *game_starts, dated = order.starts(0)
     if not dated:
         raise NotEnoughDataError(f"None of the {order.undated:,} games has a full date, so they have no order.")
