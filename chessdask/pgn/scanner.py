@@ -204,12 +204,13 @@ def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Ba
             record.rejection = TOO_MANY_TAGS
             break
         stop = tag_end(text, index, end)
-        if stop == end and not is_final:
+        following = skip_blanks(text, stop, end)
+        if following >= end and not is_final:
             return end, has_typed_tag
         tag_number = intern(text, index, stop, store, batch.used[0])
         tag = store.tags[np.uint64(tag_number)]
         slot = np.int64(tag.slot)
-        if tag.is_malformed and not (starts_tag(text, index) or starts_tag(text, skip_blanks(text, stop, end))):
+        if tag.is_malformed and not (starts_tag(text, index) or starts_tag(text, following)):
             break  # movetext that opens with a bracket
         if slot == OTHER_TAG:
             put(batch.other_tags, record.others_end, tag_number)
@@ -222,7 +223,7 @@ def _read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Ba
             has_typed_tag |= not tag.is_malformed
         record.flags |= _MALFORMED_TAG if tag.is_malformed else 0
         first_slot = slot if count == 0 else first_slot
-        count, previous_end, index = count + 1, stop, stop
+        count, previous_end, index = count + 1, stop, following
     return index, has_typed_tag
 
 
