@@ -14,6 +14,12 @@ from chessdask.errors import ChessdaskError, redact
 # Ctrl-C reaches every process of the terminal. The client closes its workers, which would each print a traceback.
 _IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
 
+# Dask's default makes glibc return every freed array to the system, so each task would fault its memory in afresh.
+_KEEP_FREED_MEMORY = {
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 128 << 20,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
+}
+
 
 @contextmanager
 def scheduler(address: str | None = None, workers: int | None = None) -> Iterator[Any]:
@@ -30,6 +36,7 @@ def scheduler(address: str | None = None, workers: int | None = None) -> Iterato
             stack.enter_context(dask.config.set({"num_workers": workers} if workers else {}))
             yield active_client()
         elif address == "local":
+            stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
             yield _connect(stack.enter_context(_local_cluster(workers or CPU_COUNT)), stack)
         else:
             yield _connect(address, stack)
