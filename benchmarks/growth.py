@@ -51,5 +51,11 @@ def _likelihood(bench: Bench, steps: int) -> None:
 
 def _ensembles(bench: Bench, steps: int) -> None:
     job = partial(cd.growth, p=P, tau_c=TAU_C, n0=N0, length=steps, replicates=100, seed=bench.seed)
-    one, two = (bench.time(job, repeat=2, workers=workers).wall for workers in (1, 2))
-    bench.record("growth ensembles, two workers against one", f"{one / two:.2f}x", f"{one:.2f} s and {two:.2f} s")
+    for kind, address in (("threads", None), ("processes", "local")):
+        one, two = (_seconds(bench, job, address, workers) for workers in (1, 2))
+        bench.record(f"growth ensembles, two {kind} against one", f"{one / two:.2f}x", f"{one:.2f} s and {two:.2f} s")
+
+
+def _seconds(bench: Bench, job: partial, address: str | None, workers: int) -> float:
+    with cd.scheduler(address, workers):
+        return bench.time(job, repeat=2, workers=workers).wall

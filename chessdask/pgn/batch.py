@@ -79,10 +79,9 @@ def new_batch() -> Batch:
         _buffer(2 * tags + 1, np.int32),
     )
     store.tags[0], store.string_ends[:3] = 0, 0
+    meanings, clocks, evals = np.empty((3, MAX_PLIES), np.int64)
     workspace = Workspace(
-        np.full(2 << WORD_CACHE_BITS, -1),
-        *np.empty((3, MAX_PLIES), np.int64),
-        np.empty(MAX_LEGAL_MOVES, np.int64),
+        np.full(2 << WORD_CACHE_BITS, -1), meanings, clocks, evals, np.empty(MAX_LEGAL_MOVES, np.int64)
     )
     batch = Batch(
         np.array([(1, 1, 0)], USED),

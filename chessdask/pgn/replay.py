@@ -31,7 +31,7 @@ _NULL_MOVE, _UNREADABLE_MOVE = int(Flag.NULL_MOVE), int(Flag.UNREADABLE_MOVE)
 
 
 @step(_nrt=False)
-def replay(position: Position, meanings: np.ndarray, codes: np.ndarray, scratch: np.ndarray) -> tuple[int, int]:
+def replay(position: Position, meanings: np.ndarray, codes: np.ndarray, scratch: np.ndarray) -> tuple[np.int64, int]:
     """Write each ply's code up to the first defect. Give the number written, and that defect's flag or 0."""
     never_inline()
     ply = np.int64(0)
