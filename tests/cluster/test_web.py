@@ -9,6 +9,8 @@ import dask
 import pytest
 
 import chessdask as cd
+from chessdask.pgn.ranges import split
+from chessdask.pgn.sources import find_streams
 from chessdask.web import WebFile
 from tests.store.pgn_files import online, stored
 
@@ -107,8 +109,9 @@ def test_a_file_that_is_replaced_while_it_is_read(web, url, dump, tmp_path):
 
 
 @pytest.mark.usefixtures("four_ranges")
-def test_a_newly_signed_url_resumes_and_is_never_stored(web, url, dump, expected, tmp_path):
-    last = f"bytes={len(dump) * 3 // 4}-"
+def test_a_newly_signed_url_resumes_and_is_never_stored(web, url, expected, tmp_path):
+    (stream,) = find_streams([url]).streams
+    last = f"bytes={split(stream, dask.config.get('chessdask.range-bytes'))[3].start}-"
 
     def expire_before_the_last_range(request):
         while request.headers["Range"] == last and len(list(tmp_path.glob("staging/receipts/*.json"))) < 3:
