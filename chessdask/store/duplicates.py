@@ -18,6 +18,7 @@ import pyarrow.compute as pc
 from chessdask.columns import numbers
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
+from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.engine.tasks import run, worker_count
 from chessdask.locations import Location
 from chessdask.pgn.schema import GAME_SCHEMA
@@ -123,14 +124,12 @@ def _suspects(shares: list[_Share], scratch: Scratch, extra_columns: Sequence[st
     return regroup(partial(_route_traits, count, extra_columns), jobs, count, scratch, "Reading possible duplicates")
 
 
-def _spread(group: np.ndarray, count: int) -> np.ndarray:
-    return ((group >> 32) * count >> 32).astype(np.int32)
-
-
 def _route_keys(count: int, share: _Share) -> tuple[pa.Table, np.ndarray]:
     place = PLACE if any(part.without_id for part in share.parts) else ()
     group = groups(share.read(["key", "twin_key", *place]))
-    return pa.table({"group": group, "age": np.arange(len(group)) + (share.number << 32)}), _spread(group, count)
+    return pa.table({"group": group, "age": np.arange(len(group)) + (share.number << 32)}), buckets_by_hash(
+        group, count
+    )
 
 
 def _to_their_shares(ages: np.ndarray) -> tuple[pa.Table, np.ndarray]:
@@ -151,7 +150,7 @@ def _route_traits(count: int, extra_columns: Sequence[str], job: tuple[_Share, B
     games = compact(share.read(sorted({*TRAIT_COLUMNS, *extra_columns})).take(rows))
     columns = traits(games) | {"age": rows + (share.number << 32)}
     listed = {f"listed_{name}": games[name].cast(GAME_SCHEMA.field(name).type) for name in extra_columns}
-    return pa.table(columns | listed), _spread(columns["group"], count)
+    return pa.table(columns | listed), buckets_by_hash(columns["group"], count)
 
 
 def _losers(suspects: Bucket) -> tuple[pa.Table, np.ndarray, np.ndarray]:
