@@ -9,36 +9,40 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.jit import hot_step
-from chessdask.pgn.board import MAX_LEGAL_MOVES
 from chessdask.pgn.limits import MAX_PLIES, MAX_RECORD_BYTES, MAX_TAGS
 from chessdask.pgn.readings import MAX_BYTES_PER_READING
+from chessdask.pgn.replay import Workbench, new_workbench
 from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tag_names import TYPED_TAGS
 
-GAMES_PER_BATCH = 66_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
+GAMES_PER_BATCH = 100_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
 TAG_CACHE_BITS = 16
 WORD_CACHE_BITS = 15
 _TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + 4 * LOOKAHEAD
 _READING_BYTES_PER_RECORD = MAX_PLIES * MAX_BYTES_PER_READING + 1
 
 
-def _integers(*names: str) -> np.dtype:
-    return np.dtype([(name, np.int64) for name in names], align=True)
+def _fields(kind: type, *names: str) -> list[tuple[str, type]]:
+    return [(name, kind) for name in names]
 
 
 # One for each record. Moves, clocks, evals and other tags start where the previous record's end.
-RECORD = _integers(
-    *("offset", "rejection", "flags", "plies", "result", "has_tags", "is_replayed", "is_set_up", "unreplayed_hash"),
-    *("moves_end", "clocks_end", "evals_end", "others_end"),
-    *("white_first_clock", "black_first_clock", "white_last_clock", "black_last_clock"),
+RECORD = np.dtype(  # 64 bytes, since reading one field of every record costs as much as reading them whole
+    _fields(np.int64, "offset", "unreplayed_hash")
+    + _fields(np.int32, "moves_end", "clocks_end", "evals_end", "others_end", "plies", "flags")
+    + _fields(np.int32, "white_first_clock", "black_first_clock", "white_last_clock", "black_last_clock")
+    + _fields(np.int8, "rejection", "result", "has_tags", "is_replayed", "is_set_up"),
+    align=True,
 )
 # One for each distinct tag as written. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
-TAG = np.dtype([(name, np.int32) for name in ("raw_length", "slot", "is_malformed")], align=True)
-USED = _integers("records", "tags", "raw")
+TAG = np.dtype(_fields(np.int8, "slot", "is_malformed"))
+# All that it takes to tell a tag from nearly any other, and to use it, without waiting for a second cache miss.
+CACHED_TAG = np.dtype(_fields(np.int32, "number", "raw_start", "length") + _fields(np.int16, "check", "slot"))
+USED = np.dtype(_fields(np.int64, "records", "tags", "raw"), align=True)
 
 
 class TagStore(NamedTuple):
-    cache: np.ndarray  # pairs of a tag's number and its start in `raw`, by a hash; a collision only stores a tag twice
+    cache: np.ndarray  # well-formed tags by a hash; a collision only stores a tag twice
     tags: np.ndarray
     raw: np.ndarray
     strings: np.ndarray
@@ -52,7 +56,7 @@ class Workspace(NamedTuple):
     meanings: np.ndarray  # by ply, as are the next two
     clocks: np.ndarray
     evals: np.ndarray
-    legal_moves: np.ndarray
+    bench: Workbench
 
 
 class Batch(NamedTuple):
@@ -72,7 +76,7 @@ def new_batch() -> Batch:
     tags = 4 * capacity + MAX_TAGS + 2
     tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
     store = TagStore(
-        np.zeros(2 << TAG_CACHE_BITS, np.int32),
+        np.zeros(1 << TAG_CACHE_BITS, CACHED_TAG),
         _buffer(tags, TAG),
         _buffer(tag_bytes),
         _buffer(tag_bytes),
@@ -80,9 +84,7 @@ def new_batch() -> Batch:
     )
     store.tags[0], store.string_ends[:3] = 0, 0
     meanings, clocks, evals = np.empty((3, MAX_PLIES), np.int64)
-    workspace = Workspace(
-        np.full(2 << WORD_CACHE_BITS, -1), meanings, clocks, evals, np.empty(MAX_LEGAL_MOVES, np.int64)
-    )
+    workspace = Workspace(np.full(2 << WORD_CACHE_BITS, -1), meanings, clocks, evals, new_workbench())
     batch = Batch(
         np.array([(1, 1, 0)], USED),
         _buffer(capacity + 1, RECORD),
@@ -101,7 +103,7 @@ def new_batch() -> Batch:
 def clear(batch: Batch) -> None:
     """Make room for the next games, in the same memory."""
     batch.used[0] = (1, 1, 0)
-    batch.store.cache.fill(0)
+    batch.store.cache.view(np.uint8).fill(0)
 
 
 def _buffer(length: int, dtype: Any = np.uint8) -> np.ndarray:

@@ -61,6 +61,12 @@ def bits_below(index: int) -> int:
 
 
 @hot_step
+def shift_down(word: int, bits: int) -> np.int64:
+    """`word >> bits`, filling with zeros whatever the sign."""
+    return np.int64(np.uint64(word) >> np.uint64(bits))
+
+
+@hot_step
 def first_blank(word: int) -> int:
     """The index of the first byte that is a space or a control character; 8 if there is none."""
     lanes = np.uint64(word)

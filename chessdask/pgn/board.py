@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import at, bits_below, highest_bit, lowest_bit, without_lowest
-from chessdask.pgn.geometry import ATTACKERS, BETWEEN, BISHOP, KING, KNIGHT, ORIGINS, PAWN, QUEEN, ROOK, TARGETS
+from chessdask.pgn.attacks import is_attacked
+from chessdask.pgn.bits import at, highest_bit, lowest_bit, without_lowest
+from chessdask.pgn.geometry import BETWEEN, BISHOP, KING, KNIGHT, ORIGINS, PAWN, QUEEN, ROOK, TARGETS
 
 MAX_LEGAL_MOVES = 16 * 27  # room for any position with 16 pieces a side
 ILLEGAL, AMBIGUOUS = -1, -2  # in place of a move
 PROMOTIONS = (QUEEN, ROOK, BISHOP, KNIGHT)
-_PLANE_MASKS = np.array([-(kind >> plane & 1) for kind in range(8) for plane in range(4)])
 
 
 class Position(NamedTuple):
@@ -66,7 +66,7 @@ def occupied(position: Position) -> int:
 
 @hot_step
 def _plane_masks(kind: int) -> tuple[int, int, int]:
-    return at(_PLANE_MASKS, 4 * kind), at(_PLANE_MASKS, 4 * kind + 1), at(_PLANE_MASKS, 4 * kind + 2)
+    return -(kind & 1), -(kind >> 1 & 1), -(kind >> 2)
 
 
 @hot_step
@@ -115,21 +115,16 @@ def unblocked(position: Position, origins: int, target: int) -> int:
 
 
 @hot_step
-def we_attack(position: Position, square: int) -> bool:
-    """Whether the side to move attacks the square."""
+def we_attack(position: Position, squares: int) -> bool:
+    """Whether the side to move attacks any of the squares."""
     diagonal, straight, stepping, ours, _, _, side, _ = position
-    row = 8 * square
-    pawns, knights, kings = at(ATTACKERS, row + side), at(ATTACKERS, row + 2), at(ATTACKERS, row + 3)
-    if (pawns & ~(diagonal | straight) | knights & diagonal | kings & straight) & stepping & ours:
-        return True
-    sliders = (at(ATTACKERS, row + 4) & diagonal | at(ATTACKERS, row + 5) & straight) & ~stepping & ours
-    return unblocked(position, sliders, square) != 0
+    return is_attacked(squares, diagonal, straight, stepping, ours, side)
 
 
 @hot_step
 def can_take_king(position: Position) -> bool:
     """Whether the move that led here was illegal."""
-    return we_attack(position, lowest_bit(position.straight & position.stepping & ~position.ours))
+    return we_attack(position, position.straight & position.stepping & ~position.ours)
 
 
 @hot_step
@@ -180,12 +175,11 @@ def _en_passant(position: Position) -> int:
 
 
 @hot_step
-def after_plain_move(position: Position, origin: int, target: int, kind: int) -> Position:
-    """For any move but castling, en passant and promotion."""
-    diagonal, straight, stepping, theirs, castling, _, side, promoted = passed(
-        with_piece(position, 1 << origin, 1 << target, kind)
-    )
-    return Position(diagonal, straight, stepping, theirs, castling, 1 << origin | 1 << target, side, promoted)
+def after_plain_move(position: Position, left: int, reached: int, kind: int) -> Position:
+    """For any move but castling, en passant and promotion. The squares are bitboards."""
+    diagonal, straight, stepping, _, castling, _, side, promoted = with_piece(position, left, reached, kind)
+    theirs = occupied(position) & ~(position.ours | reached)
+    return Position(diagonal, straight, stepping, theirs, castling, left | reached, side ^ 1, promoted)
 
 
 @step
@@ -199,7 +193,7 @@ def play(position: Position, move: int) -> Position:
     if kind == PAWN and _en_passant(position) >> target & 1:
         position = with_piece(position, 1 << (target ^ 8), 0, PAWN)
     diagonal, straight, stepping, theirs, castling, last_move, side, promoted = after_plain_move(
-        position, origin, target, becomes
+        position, 1 << origin, 1 << target, becomes
     )
     return Position(diagonal, straight, stepping, theirs, castling, last_move, side, promoted | kind ^ becomes)
 
@@ -234,21 +228,17 @@ def _span(one: int, other: int) -> int:
 @step
 def find_castling(position: Position, kingside: bool) -> tuple[int, Position]:
     """Like `find_move`, for castling on one side."""
-    king = lowest_bit(our(position, KING))
-    rooks = position.castling & our(position, ROOK) & (~bits_below(king) if kingside else bits_below(king))
-    if not (rooks and position.castling >> king & 1):
+    unmoved_king = position.castling & our(position, KING)
+    queenside = unmoved_king - 1
+    rooks = position.castling & our(position, ROOK) & (~queenside if kingside else queenside)
+    if not (rooks and unmoved_king):
         return ILLEGAL, position
-    rook = highest_bit(rooks)
+    king, rook = lowest_bit(unmoved_king), highest_bit(rooks)
     king_target, rook_target = _castled_squares(king, rook)
     kings_path = _span(king, king_target)
     others = with_piece(position, 1 << king | 1 << rook, 0, KING)
-    if (kings_path | _span(rook, rook_target)) & occupied(others):
+    if (kings_path | _span(rook, rook_target)) & occupied(others) or we_attack(passed(others), kings_path):
         return ILLEGAL, position
-    their_turn = passed(others)
-    while kings_path:
-        if we_attack(their_turn, lowest_bit(kings_path)):
-            return ILLEGAL, position
-        kings_path = without_lowest(kings_path)
     move = make_move(king, rook, KING, KING)
     return move, play(position, move)
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import at, bits_below, char, load_word
+from chessdask.pgn.bits import at, bits_below, char, load_word, shift_down
 from chessdask.pgn.readings import MATE, MAX_MATE_DISTANCE, MISSING
 from chessdask.pgn.searching import find, skip_blanks
 
-LICHESS_CLOCK_BYTES = len("{ [%clk 0:03:00] }")
+_CLOCK_COMMENT_BYTES = len("{ [%clk 0:03:00] } ")
 _MAX_DIGITS = 9
 
 
@@ -16,40 +16,46 @@ def _word(text: bytes) -> int:
 
 
 _CLOCK_OPENING, _EVAL_OPENING = _word(b"{ [%clk "), _word(b"{ [%eval")
-_EVAL_THEN_CLOCK, _CLOSING = _word(b"] [%clk "), _word(b" }")
-_ZERO_CLOCK, _DIGIT_LANES = _word(b"0:00:00]"), _word(b"\x0f\0\x0f\x0f\0\x0f\x0f\0")
+_EVAL_THEN_CLOCK, _CLOSING = _word(b"] [%clk "), _word(b"] } ")
+_ZERO_CLOCK, _DIGIT_LANES = _word(b" 0:00:00"), _word(b"\0\x0f\0\x0f\x0f\0\x0f\x0f")
+_SIXES, _FIELD_LANES = _DIGIT_LANES & _word(b"\6" * 8), _word(b"\xff\0\0\xff\0\0\xff\0")
+_SECONDS_IN_FIELDS = 3600 << 48 | 60 << 24 | 1  # a product with this adds the fields up in its top 16 bits
 _CLK, _CLKC, _EVAL = _word(b"[%clk"), _word(b"[%clkc"), _word(b"[%eval")
 
 
 @hot_step
-def lichess_clock(text: np.ndarray, brace: int) -> int:
-    """The milliseconds in a comment shaped exactly like `{ [%clk 0:03:00] }`, else MISSING.
+def lichess_readings(text: np.ndarray, brace: int) -> tuple[int, int, int]:
+    """The clock, evaluation and end of `{ [%clk 0:03:00] } ` or `{ [%eval 0.17] [%clk 0:03:00] } `.
 
-    That shape is two thirds of a dump, so it is matched as three words. `read_commands` would give the same.
+    These shapes are two thirds of a dump, so they are matched as words. `read_commands` would give the same. Any
+    other shape gives no clock.
     """
-    return _closing_clock(text, brace + 8) if load_word(text, brace) == _CLOCK_OPENING else MISSING
+    evaluation, index = MISSING, brace
+    if load_word(text, brace) != _CLOCK_OPENING:
+        evaluation, index = _opening_evaluation(text, brace)
+        if evaluation == MISSING:
+            return MISSING, MISSING, brace
+    return _closing_clock(text, index + 8), evaluation, index + _CLOCK_COMMENT_BYTES
 
 
 @hot_step
-def lichess_readings(text: np.ndarray, brace: int) -> tuple[int, int, int]:
-    """The clock, evaluation and end of a comment like `{ [%eval 0.17] [%clk 0:03:00] }`; else nothing, and `brace`."""
-    if load_word(text, brace) == _EVAL_OPENING and at(text, brace + 8) == char(" "):
-        evaluation, stop = _read_evaluation(text, brace + 9)
-        clock = _closing_clock(text, stop + 8) if load_word(text, stop) == _EVAL_THEN_CLOCK else MISSING
-        if clock != MISSING:
-            return clock, evaluation, stop + LICHESS_CLOCK_BYTES
-    return MISSING, MISSING, brace
+def _opening_evaluation(text: np.ndarray, brace: int) -> tuple[int, int]:
+    """Read `{ [%eval 0.17`, if a clock follows."""
+    if load_word(text, brace) != _EVAL_OPENING or at(text, brace + 8) != char(" "):
+        return MISSING, brace
+    evaluation, stop = _read_evaluation(text, brace + 9)
+    return evaluation if load_word(text, stop) == _EVAL_THEN_CLOCK else MISSING, stop
 
 
 @hot_step
 def _closing_clock(text: np.ndarray, index: int) -> int:
-    """Read `0:03:00] }`."""
-    digits = load_word(text, index) ^ _ZERO_CLOCK
-    over_nine = (digits & _DIGIT_LANES) + (_DIGIT_LANES & 0x0606060606060606) & ~_DIGIT_LANES
-    if (load_word(text, index + 8) ^ _CLOSING) & 0xFFFF | digits & ~_DIGIT_LANES | over_nine:
+    """Read `0:03:00] } `."""
+    digits = load_word(text, index - 1) ^ _ZERO_CLOCK
+    # Adding 6 carries out of the low four bits of a byte only if they hold more than 9.
+    if (digits | digits + _SIXES) & ~_DIGIT_LANES or (load_word(text, index + 7) ^ _CLOSING) & bits_below(32):
         return MISSING
-    pairs = 10 * digits + (digits >> 8)  # each byte now holds the two-digit number that starts there
-    return 1000 * (3600 * (digits & 15) + 60 * (pairs >> 16 & 255) + (pairs >> 40 & 255))
+    fields = 10 * digits + (digits >> 8) & _FIELD_LANES  # hours, minutes and seconds, 24 bits apart
+    return 1000 * shift_down(fields * _SECONDS_IN_FIELDS, 48)
 
 
 @step(_nrt=False)

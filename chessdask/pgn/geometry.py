@@ -78,11 +78,6 @@ ORIGINS = np.stack(
     [_by_side_and_kind(list(map(_reversed, _PAWN_PUSHES))), _by_side_and_kind(_PAWN_CAPTURES[::-1])], axis=-1
 ).ravel()
 
-# For each square, one cache line of where it is attacked from: by White's pawns, Black's, knights, kings, diagonally
-# and straight.
-_ATTACKS = [*_PAWN_CAPTURES[::-1], *(_PIECE_TARGETS[kind] for kind in (KNIGHT, KING, BISHOP, ROOK))]
-ATTACKERS = np.pad(np.column_stack(_ATTACKS), [(0, 0), (0, 2)]).ravel()
-
 BETWEEN = _between()  # by 64 * one square + another; empty unless they share a line
 FILES = _bitboards(range(file, 64, 8) for file in range(8))
 RANKS = _bitboards(range(8 * rank, 8 * rank + 8) for rank in range(8))

@@ -7,7 +7,7 @@ import numpy as np
 from chessdask.jit import hot_step, step
 from chessdask.pgn.batch import WORD_CACHE_BITS, Workspace
 from chessdask.pgn.bits import at, bits_below, char, first_blank, load_word, never_inline, put, slot_of
-from chessdask.pgn.comments import LICHESS_CLOCK_BYTES, lichess_clock, lichess_readings, read_commands
+from chessdask.pgn.comments import lichess_readings, read_commands
 from chessdask.pgn.limits import MAX_NESTING, MAX_PLIES, TOO_DEEP, TOO_MANY_PLIES, UNCLOSED_COMMENT
 from chessdask.pgn.readings import MISSING
 from chessdask.pgn.schema import Flag
@@ -16,19 +16,22 @@ from chessdask.pgn.tokens import DETAILS, REMARK, RESULT, TYPE_MASK, is_first_mo
 
 NO_RESULT = -1
 _UNCLOSED_VARIATION = int(Flag.UNCLOSED_VARIATION)
+_NUMBERING = [f"{move}{dots} ".encode() for move in range(1, 1000) for dots in (".", "...")]  # by ply
+_LABELS = np.array([int.from_bytes(label, "little") for label in _NUMBERING])
+_LABEL_BYTES = np.array(list(map(len, _NUMBERING)), np.uint8)
 
 
-@step(_nrt=False)
+@hot_step
 def read_movetext(text: np.ndarray, index: int, end: int, is_final: bool, record: Any, work: Workspace) -> int:
     """Read to the game's result, to the next game's tags or to `end`, and give that place.
 
     Fills the workspace, and sets the record's plies, result, flags and rejection.
     """
-    never_inline()
     depth = 0
     while True:
         if depth == 0 and record.has_tags:
-            index, record.plies = _read_usual_plies(text, index, end, record.plies, work)
+            index, plies = _read_lichess_plies(text, skip_blanks(text, index, end), end, np.int64(record.plies), work)
+            index, record.plies = _read_bare_plies(text, index, end, plies, work)
         index = skip_blanks(text, index, end)
         if index >= end:
             break
@@ -66,29 +69,51 @@ def _starts_next_tagless_game(text: np.ndarray, index: int, record: Any) -> bool
 
 
 @step(_nrt=False)
-def _read_usual_plies(text: np.ndarray, index: int, end: int, plies: int, work: Workspace) -> tuple[int, int]:
-    """The inner loop: take plies for as long as each is a number, a word seen before and perhaps a Lichess comment."""
+def _read_lichess_plies(text: np.ndarray, index: int, end: int, plies: int, work: Workspace) -> tuple[int, int]:
+    """The inner loop for dumps: take plies for as long as each is just like `12... Nf6 { [%clk 0:02:47] } `."""
+    never_inline()
+    while index < end and plies < len(_LABELS):
+        label_bytes = at(_LABEL_BYTES, plies)
+        if (load_word(text, index) ^ at(_LABELS, plies)) & bits_below(8 * label_bytes):
+            break
+        meaning, brace = _known_move(text, index + label_bytes, work.words)
+        if meaning == REMARK:
+            break
+        clock, evaluation, stop = lichess_readings(text, brace)
+        if clock == MISSING:
+            break
+        _put_ply(plies, meaning, clock, evaluation, work)
+        index, plies = stop, plies + 1
+    return index, plies
+
+
+@step(_nrt=False)
+def _read_bare_plies(text: np.ndarray, index: int, end: int, plies: int, work: Workspace) -> tuple[int, int]:
+    """The inner loop for other files: take plies for as long as each is a move, perhaps after a number."""
     never_inline()
     while index < end and plies < MAX_PLIES:
-        start = _after_move_number(text, index, end)
-        word, length = _short_word(text, start)
-        place = 2 * slot_of(word, WORD_CACHE_BITS)
-        meaning = at(work.words, place + 1)
-        if at(work.words, place) != word or meaning & TYPE_MASK >= RESULT:
+        meaning, stop = _known_move(text, _after_move_number(text, index, end), work.words)
+        if meaning == REMARK:
             break
-        put(work.meanings, plies, meaning)
-        index = start + length + 1
-        clock, evaluation = MISSING, MISSING
-        if at(text, index) == char("{"):
-            clock = lichess_clock(text, index)
-            if clock != MISSING:
-                index += LICHESS_CLOCK_BYTES
-            else:
-                clock, evaluation, index = lichess_readings(text, index)
-        put(work.clocks, plies, clock)
-        put(work.evals, plies, evaluation)
-        plies += 1
+        _put_ply(plies, meaning, MISSING, MISSING, work)
+        index, plies = stop, plies + 1
     return index, plies
+
+
+@hot_step
+def _known_move(text: np.ndarray, index: int, words: np.ndarray) -> tuple[int, int]:
+    """The meaning of a word that has been read as a ply before, else REMARK; and the place past the blank after it."""
+    word, length = _short_word(text, index)
+    place = 2 * slot_of(word, WORD_CACHE_BITS)
+    meaning = at(words, place + 1)
+    return meaning if at(words, place) == word and meaning & TYPE_MASK < RESULT else REMARK, index + length + 1
+
+
+@hot_step
+def _put_ply(ply: int, meaning: int, clock: int, evaluation: int, work: Workspace) -> None:
+    put(work.meanings, ply, meaning)
+    put(work.clocks, ply, clock)
+    put(work.evals, ply, evaluation)
 
 
 @hot_step
@@ -130,7 +155,7 @@ def _add_ply(meaning: int, record: Any, work: Workspace) -> None:
     if record.plies == MAX_PLIES:
         record.rejection = TOO_MANY_PLIES
     else:
-        work.meanings[record.plies], work.clocks[record.plies], work.evals[record.plies] = meaning, MISSING, MISSING
+        _put_ply(np.int64(record.plies), meaning, MISSING, MISSING, work)
         record.plies += 1
 
 

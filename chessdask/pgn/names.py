@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from chessdask.columns import byte_spans
 from chessdask.pgn.schema import SITES
 
 KEYS_PER_NAME = 1 + len(SITES)
@@ -27,7 +28,8 @@ def folded(names: pa.Array) -> pa.Array:
 
 
 def account_keys(site: str, names: pa.Array) -> pa.Array:
-    return pc.binary_join_element_wise(f"{site}:", pc.utf8_lower(names), "")
+    is_ascii = byte_spans(names)[0].max(initial=0) < 128  # as on both sites, and then several times faster
+    return pc.binary_replace_slice(pc.ascii_lower(names) if is_ascii else pc.utf8_lower(names), 0, 0, f"{site}:")
 
 
 def keys_meant_by(names: Sequence[str]) -> pa.Array:

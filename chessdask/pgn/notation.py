@@ -22,8 +22,9 @@ from chessdask.pgn.board import (
 )
 from chessdask.pgn.fen import read_fen
 from chessdask.pgn.geometry import FILES, PAWN, PIECE_LETTERS, RANKS
+from chessdask.pgn.limits import MAX_PLIES
 from chessdask.pgn.move_codes import decode
-from chessdask.pgn.replay import replay
+from chessdask.pgn.replay import Workbench, new_workbench, replay
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tokens import REMARK, read_token
@@ -53,8 +54,11 @@ def line_san(line: bytes) -> list[str]:
 def parse_line(line: str) -> bytes:
     """The move codes of a line such as "1. e4 e5 2. Nf3", in any spelling that a PGN file may use."""
     text = line.encode()
+    if len(text) > MAX_PLIES:
+        raise ChessdaskError(f"A line may take up to {MAX_PLIES:,} bytes, and this one takes {len(text):,}.")
     codes, spans = np.empty(len(text), np.uint8), np.empty((len(text), 2), np.int64)
-    plies, defect = _read_line(np.frombuffer(text + bytes(LOOKAHEAD), np.uint8), len(text), codes, spans)
+    padded = np.frombuffer(text + bytes(LOOKAHEAD), np.uint8)
+    plies, defect = _read_line(padded, len(text), codes, spans, new_workbench())
     if defect:
         word = text[slice(*spans[plies])].decode(errors="replace")
         cause = "ambiguous" if defect == Flag.AMBIGUOUS_MOVE else "not legal"
@@ -154,7 +158,7 @@ def _copy_shared_plies(
 
 
 @kernel
-def _read_line(text: np.ndarray, end: int, codes: np.ndarray, spans: np.ndarray) -> tuple[int, int]:
+def _read_line(text: np.ndarray, end: int, codes: np.ndarray, spans: np.ndarray, bench: Workbench) -> tuple[int, int]:
     """As `replay`, noting where each ply's word lies."""
     meanings = np.empty(end, np.int64)
     plies = start = 0
@@ -162,4 +166,4 @@ def _read_line(text: np.ndarray, end: int, codes: np.ndarray, spans: np.ndarray)
         meanings[plies], stop = read_token(text, np.int64(start), end)
         spans[plies, 0], spans[plies, 1] = start, stop
         plies, start = plies + (meanings[plies] != REMARK), stop
-    return replay(START, meanings[:plies], codes, np.empty(MAX_LEGAL_MOVES, np.int64))
+    return replay(START, meanings[:plies], codes, bench)

@@ -4,16 +4,19 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chessdask.columns import byte_spans, numbers
+from chessdask.columns import byte_spans, from_spans, numbers
+from chessdask.jit import kernel
+from chessdask.pgn.bits import at, load_word
 from chessdask.pgn.names import account_keys, folded
 from chessdask.pgn.schema import SITES
 from chessdask.pgn.tags import Tag, Tags
 
-_LICHESS = "https://lichess.org/"
+_LICHESS, _ID_BYTES = np.array(list(b"https://lichess.org/"), np.uint8), 8
 _LICHESS_GAME = (
     r"^(?:https?://)?(?:\w+\.)?lichess\.org/(?P<id>[A-Za-z0-9]{8})(?:\w{4})?(?:/white|/black|/)?(?:[#?].*)?$"
 )
 _LICHESS_PAGES = ("analysis", "training", "practice", "streamer")  # addresses that only look like a game's
+_PAGE_WORDS = np.frombuffer("".join(_LICHESS_PAGES).encode(), np.int64)
 _CHESS_COM_GAME = r"^https?://(?:www\.)?chess\.com/(?:analysis/)?(?:game/)?(live|daily)/(?:game/)?(\d+)\b.*$"
 _IS_ALPHANUMERIC = np.array([bytes([byte]).isalnum() for byte in range(256)])
 _NO_NAME = r"^(nn|unknown|[-?.,*_ ]+)$"  # as folded
@@ -22,7 +25,7 @@ _NO_NAME = r"^(nn|unknown|[-?.,*_ ]+)$"  # as folded
 def site_columns(tags: Tags) -> tuple[dict[str, pa.Array], dict[str, np.ndarray]]:
     """The columns site, game_id and place, and which games belong to each site."""
     place, link, id_tag = tags["Site"], tags["Link"], tags["GameId"]
-    game_id = place.map(_lichess_ids).without(*_LICHESS_PAGES)
+    game_id = _lichess_ids(place)
     place = place.only(~game_id.present()).compacted()
     on_lichess = game_id.present() | place.matches(r"^(https?://)?lichess\.org/?$")
     game_id = game_id.where(on_lichess & ~game_id.present(), id_tag)
@@ -44,16 +47,30 @@ def site_columns(tags: Tags) -> tuple[dict[str, pa.Array], dict[str, np.ndarray]
     return columns, dict(zip(SITES, (on_lichess, on_chess_com), strict=True))
 
 
-def _lichess_ids(sites: pa.Array) -> pa.Array:
-    # A dump has a new address for every game, and slicing is ten times faster than a regular expression.
-    ids = pc.binary_replace_slice(sites, 0, len(_LICHESS), "")
-    is_usual = pc.and_(pc.starts_with(sites, _LICHESS), pc.equal(pc.binary_length(ids), 8))
-    if not _IS_ALPHANUMERIC.take(byte_spans(ids)[0]).all():
-        is_usual = pc.and_(is_usual, pc.ascii_is_alnum(ids))
-    is_unusual = pc.invert(is_usual).fill_null(True)
-    return pc.replace_with_mask(
-        ids, is_unusual, pc.struct_field(pc.extract_regex(sites.filter(is_unusual), _LICHESS_GAME), 0)
-    )
+def _lichess_ids(sites: Tag) -> Tag:
+    """The id in each address of a Lichess game. A dump has a new one for every game, so the usual form goes first."""
+    words = _usual_ids(*byte_spans(sites.values))
+    is_usual = (words != 0) & ~np.isin(words, _PAGE_WORDS)
+    others = sites.only(~sites.spread(is_usual)).compacted()
+    others = others.map(lambda values: pc.struct_field(pc.extract_regex(values, _LICHESS_GAME), 0))
+    usual = from_spans(words.view(np.uint8), np.arange(len(words) + 1) * _ID_BYTES, pa.string(), is_usual)
+    return Tag(usual, sites.index).where(~sites.spread(is_usual), others.without(*_LICHESS_PAGES))
+
+
+@kernel
+def _usual_ids(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """The id in each address like https://lichess.org/8w6LGOkS, as one word; 0 for any other text."""
+    words = np.zeros(len(offsets) - 1, np.int64)
+    for row in range(len(words)):
+        start, id_start = at(offsets, row), at(offsets, row + 1) - _ID_BYTES
+        if id_start - start == len(_LICHESS):
+            is_usual = True
+            for index in range(len(_LICHESS)):
+                is_usual &= at(data, start + index) == _LICHESS[index]
+            for index in range(_ID_BYTES):
+                is_usual &= _IS_ALPHANUMERIC[at(data, id_start + index)]
+            words[row] = load_word(data, id_start) * is_usual
+    return words
 
 
 def player_columns(tags: Tags, side: str, sites: dict[str, np.ndarray]) -> dict[str, pa.Array]:

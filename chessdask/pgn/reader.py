@@ -8,6 +8,7 @@ point. Each reports the record at which it crossed, so a wrong guess is always c
 from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 import pyarrow as pa
@@ -20,20 +21,29 @@ from chessdask.pgn.ranges import Opener, Range, Text
 from chessdask.pgn.scanner import BATCH_FULL, CURSOR, END_OF_FILE, MORE, NEEDS_TEXT, STOPPED, TRUNCATED, scan
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import LOOKAHEAD
-from chessdask.pgn.table import games_table
+from chessdask.pgn.table import games_table, selectable_columns
 from chessdask.pgn.tags import Tag
 
 SEAM_MARGIN = 1 << 14
-_PIECE_BYTES = 1 << 21  # scanned while the decompressor's output is still in cache
+_PIECE_BYTES = 1 << 20  # scanned while the decompressor's output is still in cache
 _SKIMMED_PIECE_BYTES = 1 << 25  # large, since a filter runs once a piece
 _NEVER = np.iinfo(np.int64).max // 2
+
+
+class Chooser(Protocol):
+    """Says which games to keep, from some of the columns that their tags give."""
+
+    @property
+    def columns(self) -> list[str]: ...
+
+    def __call__(self, games: pa.Table) -> np.ndarray: ...
 
 
 @dataclass(frozen=True)
 class ReadOptions:
     allow_truncated: bool = False
     date_order: str | None = None
-    choose: Callable[[pa.Table], np.ndarray] | None = None  # which games to keep, from their tags alone
+    choose: Chooser | None = None
 
 
 @dataclass
@@ -119,22 +129,21 @@ class GameReader:
         self._find_first_record(span, window)
         account, text, reported = Account(began=window.offset), window.text, 0
         self.accounts.append(account)
-        window.cursor["replays"] = self._options.choose is None
+        window.cursor["skims"] = self._options.choose is not None
         batch = self._skimmed or self._batch
+        first = batch.used[0]["records"]
         while True:
-            first = batch.used[0]["records"]
             status = window.scan_until(None if text.length is None else text.length + SEAM_MARGIN, batch)
-            self._count(batch, first, account)
-            if self._options.choose:
-                yield from self._keep_chosen(batch, window, account)
-                clear(batch)
-            elif status == BATCH_FULL:
-                yield from self._flush()
+            if self._skimmed or status == BATCH_FULL:
+                self._count(batch, first, account)
+                yield from self._keep_chosen(batch, window, account) if self._skimmed else self._flush()
+                first = batch.used[0]["records"]
             if status == STOPPED or (status == NEEDS_TEXT and not window.refill()):
                 break
             progress = min(text.bytes_read, span.size or _NEVER)
             self._advance(progress - reported)
             reported = progress
+        self._count(batch, first, account)
         if text.is_truncated and not self._options.allow_truncated:
             raise ChessdaskError(
                 f"{span.stream.name} is truncated: it stops at byte {span.start + text.bytes_read:,}, in the middle of "
@@ -170,21 +179,25 @@ class GameReader:
 
     def _keep_chosen(self, skimmed: Batch, window: _Window, account: Account) -> Iterator[pa.Table]:
         """Scan again, now with their moves, the runs of games that the filter wants."""
-        records = skimmed.records[: skimmed.used[0]["records"]]
-        rows = _accepted(skimmed)
-        if not (self._options.choose and len(records[rows])):
-            return
-        chosen = np.zeros(len(records), bool)
-        chosen[rows] = self._options.choose(self._table(skimmed, rows))
-        account.filtered += len(records[rows]) - int(chosen.sum())
-        edges = np.flatnonzero(np.diff(chosen, append=False)).reshape(-1, 2)
-        cursors = window.cursors.copy()
-        cursor = cursors[0]
-        cursor["replays"], cursor["state"] = True, 0
-        for first, last in zip(records["offset"][edges[:, 0] + 1], records["offset"][edges[:, 1]], strict=True):
-            cursor["index"], cursor["stop"] = first - cursor["base"], last + 1
-            while scan(window.buffer, cursors, self._batch) == BATCH_FULL:
-                yield from self._flush()
+        offsets = skimmed.records["offset"]
+        runs = np.flatnonzero(np.diff(self._chosen(skimmed, account), append=False)).reshape(-1, 2)
+        cursors = window.cursors.repeat(len(runs))
+        cursors["skims"] = cursors["state"] = 0
+        cursors["index"], cursors["stop"] = offsets[runs[:, 0] + 1] - cursors["base"], offsets[runs[:, 1]] + 1
+        clear(skimmed)
+        while scan(window.buffer, cursors, self._batch) == BATCH_FULL:
+            yield from self._flush()
+
+    def _chosen(self, skimmed: Batch, account: Account) -> np.ndarray:
+        """For each record, whether it is a game that the filter wants."""
+        choose, rows = self._options.choose, _accepted(skimmed)
+        chosen, offsets = np.zeros(skimmed.used[0]["records"], bool), skimmed.records["offset"][rows]
+        if choose and len(offsets):
+            games = selectable_columns(skimmed, rows, self._options.date_order, choose.columns)
+            self._refuse_ambiguous_dates(games, offsets)
+            chosen[rows] = choose(games)
+            account.filtered += len(offsets) - int(chosen.sum())
+        return chosen
 
     def _flush(self) -> Iterator[pa.Table]:
         rows = _accepted(self._batch)
@@ -193,12 +206,21 @@ class GameReader:
         clear(self._batch)
 
     def _table(self, batch: Batch, rows: np.ndarray | slice) -> pa.Table:
-        games = games_table(batch, rows, self._options.date_order)
-        for name, column in self._places(batch.records["offset"][rows]).items():
+        games, offsets = games_table(batch, rows, self._options.date_order), batch.records["offset"][rows]
+        self._refuse_ambiguous_dates(games, offsets)
+        for name, column in self._places(offsets).items():
             games = games.append_column(name, column)
-        if self._options.date_order is None:
-            _refuse_ambiguous_dates(games)
         return games
+
+    def _refuse_ambiguous_dates(self, games: pa.Table, offsets: np.ndarray) -> None:
+        if self._options.date_order is not None:
+            return
+        for row in np.flatnonzero(numbers(games["flags"]) & int(Flag.AMBIGUOUS_DATE))[:1]:
+            tags, source = dict(games["tags"][row].as_py()), self._places(offsets)["source"][row].as_py()
+            raise ChessdaskError(
+                f"The date {tags.get('UTCDate') or tags['Date']!r} in {source} could have the day or the month first. "
+                "Say which with --date-order dmy or mdy, or keep only the year with --date-order unknown."
+            )
 
     def _places(self, offsets: np.ndarray) -> dict[str, pa.Array]:
         """The source columns of the records at these offsets, which must rise."""
@@ -216,15 +238,6 @@ class GameReader:
             "source_frame": pa.array(frames[origin]),
             "source_offset": pa.array(offsets - starts[origin] + own_starts[origin]),
         }
-
-
-def _refuse_ambiguous_dates(games: pa.Table) -> None:
-    for row in np.flatnonzero(numbers(games["flags"]) & int(Flag.AMBIGUOUS_DATE))[:1]:
-        tags = dict(games["tags"][row].as_py())
-        raise ChessdaskError(
-            f"The date {tags.get('UTCDate') or tags['Date']!r} in {games['source'][row]} could have the day or the "
-            "month first. Say which with --date-order dmy or mdy, or keep only the year with --date-order unknown."
-        )
 
 
 def _accepted(batch: Batch) -> np.ndarray | slice:

@@ -31,11 +31,10 @@ Columns = dict[str, pa.Array]
 def games_table(batch: Batch, rows: np.ndarray | slice, date_order: str | None) -> pa.Table:
     """Every column of GAME_SCHEMA but the source's, for the given records. Text is dictionary-encoded."""
     tags, records = Tags(batch, rows), batch.records[rows]
-    columns, sites = site_columns(tags)
+    columns, sites = _people_columns(tags)
     times, date_flags = time_columns(tags, date_order)
     result, result_flags = _results(tags, records["result"])
-    columns |= times | player_columns(tags, "white", sites) | player_columns(tags, "black", sites)
-    columns |= _time_control_columns(tags["TimeControl"]) | _move_columns(batch, rows)
+    columns |= times | _time_control_columns(tags["TimeControl"]) | _move_columns(batch, rows)
     columns |= _event_columns(tags["Event"], sites["lichess"], numbers(columns["white_rating_change"].is_valid()))
     columns |= {
         "result": result,
@@ -51,6 +50,24 @@ def games_table(batch: Batch, rows: np.ndarray | slice, date_order: str | None) 
     }
     columns["duration"] = _durations(columns, records)
     return pa.table(columns | _key_columns(columns, records["unreplayed_hash"]))
+
+
+def selectable_columns(batch: Batch, rows: np.ndarray | slice, date_order: str | None, names: list[str]) -> pa.Table:
+    """At least the named columns of time control, time and players, and the `flags` and `tags` of any dates."""
+    tags = Tags(batch, rows)
+    columns, flags = _time_control_columns(tags["TimeControl"]), np.zeros(len(batch.records[rows]), np.int16)
+    if "time" in names:
+        times, flags = time_columns(tags, date_order)
+        columns |= times | {"tags": tags.others()}
+    if not columns.keys() >= set(names):
+        columns |= _people_columns(tags)[0]
+    return pa.table(columns | {"flags": flags})
+
+
+def _people_columns(tags: Tags) -> tuple[Columns, dict[str, np.ndarray]]:
+    """The columns of the site and of both players, and which games belong to each site."""
+    columns, sites = site_columns(tags)
+    return columns | player_columns(tags, "white", sites) | player_columns(tags, "black", sites), sites
 
 
 def _results(tags: Tags, in_movetext: np.ndarray) -> tuple[pa.Array, np.ndarray]:
@@ -111,11 +128,11 @@ def _move_columns(batch: Batch, rows: np.ndarray | slice) -> Columns:
 def _durations(columns: Columns, records: np.ndarray) -> pa.Array:
     """Seconds from start to end where both are recorded, else the time that the clocks show as used."""
     base, increment = (1000 * numbers(columns[name]).astype(np.int64) for name in ("base_seconds", "increment_seconds"))
-    plies, lost_on_time = records["plies"], codes(columns["termination"], ["Time forfeit"]) == 0
+    plies, lost_on_time = numbers(columns["plies"]), codes(columns["termination"], ["Time forfeit"]) == 0
     used, is_known = np.zeros(len(records), np.int64), numbers(columns["base_seconds"].is_valid())
     for turn, side in enumerate(("white", "black")):
-        first, last = records[f"{side}_first_clock"], records[f"{side}_last_clock"]
-        is_known &= (plies >= 2) & (first >= 0) & (last >= 0)
+        first, last = (records[f"{side}_{end}_clock"].astype(np.int64) for end in ("first", "last"))
+        is_known &= first >= 0
         keeps_increment = 2 * first != base  # going berserk halves the clock and cancels the increment
         ran_out = lost_on_time & (plies & 1 == turn)
         used += np.maximum(0, first - last * ~ran_out + keeps_increment * increment * ((plies - 1 - turn) >> 1))

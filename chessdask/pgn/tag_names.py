@@ -1,6 +1,7 @@
 """The tags that become typed columns, and the spellings of their names and of variants."""
 
 import re
+from functools import reduce
 
 import numpy as np
 
@@ -33,7 +34,7 @@ PLAYABLE_VARIANTS = {
     **dict.fromkeys(["chess960", "960", "fischerandom", "fischerrandom", "fischerrandomchess", "frc"], "chess960"),
     **dict.fromkeys(["wildfr", "freestyle", "freestylechess"], "chess960"),
 }
-_MODULUS = (1 << 55) - 55
+_RADIX, _CODE_MASK = 131, (1 << 55) - 1  # of the hash by which names are recognised
 
 
 def plain_name(name: str) -> str:
@@ -42,7 +43,7 @@ def plain_name(name: str) -> str:
 
 
 def _code(name: str) -> int:
-    return int.from_bytes(plain_name(name).encode()) % _MODULUS
+    return reduce(lambda code, byte: code * _RADIX + byte & _CODE_MASK, plain_name(name).encode(), 0)
 
 
 TAG_CODES = np.array(list(map(_code, TYPED_TAGS)))
@@ -57,7 +58,7 @@ def find_name(text: np.ndarray, start: int, stop: int, codes: np.ndarray) -> int
         byte = at(text, index)
         is_foreign = byte > 127 and byte != 0xC2 and byte != 0xA0  # those two spell a no-break space
         if char("a") <= byte | 32 <= char("z") or char("0") <= byte <= char("9") or is_foreign:
-            code = (code << 8 | byte | 32) % _MODULUS
+            code = code * _RADIX + (byte | 32) & _CODE_MASK
     place = 0
     while place < len(codes) and codes[place] != code:
         place += 1

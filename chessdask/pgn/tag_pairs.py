@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chessdask.jit import hot_step, step
+from chessdask.jit import hot_step, kernel, step
 from chessdask.pgn.batch import TAG_CACHE_BITS, TagStore
 from chessdask.pgn.bits import (
     VECTOR,
@@ -20,9 +20,10 @@ from chessdask.pgn.bits import (
     put,
     slot_of,
 )
-from chessdask.pgn.searching import LOOKAHEAD, is_line_break, skip_blanks, tag_name
+from chessdask.pgn.searching import LOOKAHEAD, find_either, is_line_break, line_end, skip_blanks, tag_name
 from chessdask.pgn.tag_names import TAG_CODES, find_name
 
+_CHECK_BITS = 15
 _ADDRESS = int.from_bytes(b'"http', "little")
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
 
@@ -76,25 +77,48 @@ def _is_escaped(text: np.ndarray, index: int) -> bool:
 @hot_step
 def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
     """The number of the tag `text[start:stop]`, which is stored if it is new."""
+    is_known, number, _ = look_up(text, start, stop, store)
+    return number if is_known else _store_tag(text, start, stop, store, used)
+
+
+@hot_step
+def short_line_end(text: np.ndarray, start: int) -> int:
+    """Just past a short tag that fills its line from `start` on; `start` itself if there is no such tag."""
+    closings = equal_to(text, start, char("]")) | equal_to(text, start + VECTOR, char("]")) << VECTOR
+    stop = start + lowest_bit(closings) + 1
+    return stop if closings and at(text, start) == char("[") and is_line_break(at(text, stop)) else start
+
+
+@hot_step
+def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[bool, int, int]:
+    """Whether the tag `text[start:stop]` is in the cache and, if so, its number and slot."""
+    place, check = _place_and_check(text, start, stop)
+    cached, length = store.cache[np.uint64(place)], stop - start
+    is_likely = (cached.check == check) & (cached.length == length)
+    is_known = is_likely and _same_bytes(text, start, store.raw, np.int64(cached.raw_start), length)
+    return is_known, np.int64(cached.number), np.int64(cached.slot)
+
+
+@hot_step
+def _place_and_check(text: np.ndarray, start: int, stop: int) -> tuple[int, int]:
+    """Two hashes of a tag's first and last 16 bytes."""
     last_word = max(start, stop - 8)
     first, second = load_word(text, start), load_word(text, min(start + 8, last_word))
     last, last_but_one = load_word(text, last_word), load_word(text, max(start, last_word - 8))
-    place = 2 * slot_of(first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55), TAG_CACHE_BITS)
-    number, raw_start = at(store.cache, place), at(store.cache, place + 1)
-    has_length = store.tags[np.uint64(number)].raw_length == stop - start
-    if has_length & _same_bytes(text, start, store.raw, raw_start, stop - start):
-        return number
-    return _store_tag(text, start, stop, store, used, place)
+    mixed = first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55)
+    both = slot_of(mixed, TAG_CACHE_BITS + _CHECK_BITS)
+    return both >> _CHECK_BITS, both & bits_below(_CHECK_BITS)
 
 
 @hot_step
 def _same_bytes(first: np.ndarray, first_start: int, second: np.ndarray, second_start: int, length: int) -> bool:
-    done = 0
-    while length - done > VECTOR:
-        if differing(first, first_start + done, second, second_start + done):
-            return False
-        done += VECTOR
-    return differing(first, first_start + done, second, second_start + done) & bits_below(length - done) == 0
+    """Two vectors at a time, since most tags fit in two and a branch on their length would often be guessed wrong."""
+    while True:
+        far_half = differing(first, first_start + VECTOR, second, second_start + VECTOR)
+        same = lowest_bit(differing(first, first_start, second, second_start) | far_half << VECTOR)
+        if same >= length or same < 2 * VECTOR:
+            return same >= length
+        first_start, second_start, length = first_start + same, second_start + same, length - same
 
 
 @hot_step
@@ -108,21 +132,24 @@ def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, target_
 
 
 @step(_nrt=False)
-def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any, place: int) -> int:
+def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
     never_inline()
     number = used.tags
-    tag = store.tags[number]
-    tag.raw_length, used.tags = stop - start, number + 1
+    tag, used.tags = store.tags[number], number + 1
     name_start, name_stop, value_start = tag_name(text, start)
     name_stop = min(name_stop, stop)
-    if load_word(text, value_start) & bits_below(40) != _ADDRESS:  # one that names a game would only evict a useful tag
-        store.cache[place], store.cache[place + 1] = number, used.raw
-        _copy(text, start, stop, store.raw, used.raw)
-    used.raw += stop - start
     tag.slot = find_name(text, name_start, name_stop, TAG_CODES)
     name_end = _copy(text, name_start, name_stop, store.strings, np.int64(store.string_ends[2 * number]))
     value_end, tag.is_malformed = _copy_value(text, min(value_start, stop), stop, store.strings, name_end)
     store.string_ends[2 * number + 1], store.string_ends[2 * number + 2] = name_end, value_end
+    is_address = load_word(text, value_start) & bits_below(40) == _ADDRESS  # it names a game, so it will not recur
+    if not (tag.is_malformed or is_address):
+        place, check = _place_and_check(text, start, stop)
+        cached = store.cache[place]
+        cached.number, cached.slot, cached.check = number, tag.slot, check
+        cached.raw_start, cached.length = used.raw, stop - start
+        _copy(text, start, stop, store.raw, used.raw)
+    used.raw += stop - start
     return number
 
 
@@ -135,7 +162,9 @@ def _copy_value(text: np.ndarray, start: int, stop: int, strings: np.ndarray, en
     stop, has_closing_quote = _without_last(text, start, _trimmed(text, start, stop), _QUOTE)
     is_malformed = not (has_bracket and has_opening_quote and has_closing_quote)
     stop = _trimmed(text, start, stop)
-    index = skip_blanks(text, start, stop)
+    start = skip_blanks(text, start, stop)
+    index = min(find_either(text, start, stop, _QUOTE, _BACKSLASH), line_end(text, start, stop))
+    end = _copy(text, start, index, strings, end)  # nearly always all of it
     while index < stop:
         byte = at(text, index)
         is_malformed |= byte == _QUOTE
@@ -160,6 +189,14 @@ def _trimmed(text: np.ndarray, start: int, stop: int) -> int:
 def _without_last(text: np.ndarray, start: int, stop: int, byte: int) -> tuple[int, bool]:
     is_there = stop > start and at(text, stop - 1) == byte
     return stop - is_there, is_there
+
+
+@kernel(_nrt=False)
+def gather_values(store: TagStore, numbers: np.ndarray, values: np.ndarray, ends: np.ndarray) -> None:
+    """Copy the values of some tags end to end. `values` must have VECTOR bytes to spare."""
+    for row, number in enumerate(numbers):
+        start, stop = value_span(store, number)
+        ends[row + 1] = _copy(store.strings, start, stop, values, at(ends, row))
 
 
 @hot_step

@@ -9,7 +9,9 @@ import pyarrow.compute as pc
 
 from chessdask.columns import byte_spans, from_spans, numbers
 from chessdask.pgn.batch import Batch
+from chessdask.pgn.bits import VECTOR
 from chessdask.pgn.tag_names import TYPED_TAGS, USUAL_CASE
+from chessdask.pgn.tag_pairs import gather_values
 from chessdask.pgn.text import decode
 
 _QUOTED = r"""^["'\x{2018}-\x{201E}](.*)["'\x{2018}-\x{201E}]$"""
@@ -51,6 +53,8 @@ class Tag:
 
     def compacted(self) -> "Tag":
         """Without the values that no game has."""
+        if self.is_absent:
+            return self
         is_used = np.bincount(np.append(self.index, 0), minlength=len(self.values)) > 0
         return Tag(self.values.filter(is_used), self.spread(np.cumsum(is_used, dtype=np.int32) - 1))
 
@@ -92,7 +96,9 @@ class Tags:
         count = batch.used[0]["tags"]
         self._batch, self._rows = batch, rows
         self._strings = from_spans(batch.store.strings, batch.store.string_ends[: 2 * count + 1], pa.binary())
-        self._slots = batch.store.tags["slot"][:count].astype(np.int8)
+        self._slots = batch.store.tags["slot"][:count].copy()
+        self._is_malformed = batch.store.tags["is_malformed"][:count] != 0
+        self._lengths = np.diff(byte_spans(self._strings)[1])[1::2].copy()
         self._place = np.zeros(count, np.int32)
         self._kept: list[tuple[np.ndarray, str, Tag]] = []
 
@@ -108,8 +114,10 @@ class Tags:
         return Tag(_without(values, ("", "?")), self._place.take(index))
 
     def _values(self, tags: np.ndarray) -> pa.Array:
-        values = _decoded(pc.take(self._strings, 2 * tags + 1, boundscheck=False))
-        return _without_stray_quotes(values, self._batch.store.tags["is_malformed"][tags] != 0)
+        raw, ends = np.empty(self._lengths.take(tags).sum() + VECTOR, np.uint8), np.zeros(len(tags) + 1, np.int32)
+        gather_values(self._batch.store, tags, raw, ends)
+        values = _decoded(from_spans(raw, ends, pa.binary()))
+        return _without_stray_quotes(values, self._is_malformed.take(tags))
 
     def keep(self, name: str, tag: Tag, games: np.ndarray) -> None:
         """List a typed tag among the others for the games where its column does not say all that it did."""
@@ -141,7 +149,7 @@ class Tags:
         usual = [USUAL_CASE.get(name.lower(), name) for name in spellings]
 
         games = [np.repeat(np.arange(len(per_game)), numbers(per_game.value_lengths()))]
-        names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._values(tags)]
+        names, values = [pa.array(usual, pa.string()).take(written.indices)], [self._values(tags.astype(np.intp))]
         for rows, name, tag in self._kept:
             games.append(rows)
             names.append(pa.repeat(name, len(rows)))
@@ -159,8 +167,7 @@ def _without_stray_quotes(values: pa.Array, is_malformed: np.ndarray) -> pa.Arra
 
 def _without(values: pa.Array, texts: Sequence[str]) -> pa.Array:
     """With null in place of these texts. Lengths rule out most columns without hashing them."""
-    lengths = np.diff(byte_spans(values)[1])
-    if not np.isin(lengths, [len(text) for text in texts])[1:].any():
+    if np.diff(byte_spans(values)[1])[1:].min(initial=2**31 - 1) > max(map(len, texts)):
         return values
     return pc.if_else(pc.is_in(values, pa.array(texts)), _NO_TEXT, values)
 

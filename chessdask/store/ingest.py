@@ -18,7 +18,7 @@ from chessdask.pgn.dates import DATE_ORDERS
 from chessdask.pgn.names import keys_meant_by
 from chessdask.pgn.reader import Account, ReadOptions
 from chessdask.pgn.sources import Stream, find_streams
-from chessdask.store.chunks import with_derived
+from chessdask.store.chunks import stored_columns, with_derived
 from chessdask.store.duplicates import drop_duplicates
 from chessdask.store.games import Games
 from chessdask.store.identity import SIDES, Identities
@@ -97,8 +97,12 @@ class _Chooser:
         fide_ids = {int(rest) for prefix, _, rest in typed if prefix == "fide" and rest.isdecimal() and len(rest) < 10}
         return cls(selection, Identities.build(aliases), sorted(fide_ids))
 
+    @property
+    def columns(self) -> list[str]:
+        return stored_columns(self.selection.columns())
+
     def __call__(self, games: pa.Table) -> np.ndarray:
-        for name in (f"{side}_fide_id" for side in SIDES):
+        for name in {f"{side}_fide_id" for side in SIDES} & set(games.column_names):
             is_named = pc.is_in(games[name], pa.array(self.fide_ids, pa.int64()))
             games = games.set_column(games.column_names.index(name), name, pc.if_else(is_named, games[name], None))
         return with_derived(games, (), self.selection, self.identities)["selected"].to_numpy()

@@ -27,6 +27,12 @@ FRAGMENTS = [
 ]
 
 
+def as_in_a_dump(rng, ply, move):
+    evaluation = rng.choice(["", "", "[%eval -0.17] ", "[%eval #3] "])
+    clock = f"{rng.randrange(3)}:{rng.randrange(60):02}:{rng.randrange(60):02}"
+    return f"{ply // 2 + 1}{'...' if ply % 2 else '.'} {move} {{ {evaluation}[%clk {clock}] }}"
+
+
 def seed_records(rng, count=40):
     def record(number):
         start = chess.Board.from_chess960_pos(rng.randrange(960)) if number % 2 else chess.Board()
@@ -34,10 +40,11 @@ def seed_records(rng, count=40):
             start = chess.Board(random_game(rng, start, rng.randrange(150)).fen(), chess960=True)
         board = random_game(rng, start, rng.randrange(200))
         notes = ["", "", "{ [%clk 0:01:07] }", "{ [%eval -1.5] [%clk 0:00:07.3] }", "(1. a3 $2)", "12."]
-        moves = " ".join(
-            f"{move} {rng.choice(notes)}"
-            for move in spelled(board, rng.choice([chess.Board.san] * 3 + [chess.Board.uci]))
-        )
+        plies = spelled(board, rng.choice([chess.Board.san] * 3 + [chess.Board.uci]))
+        if number % 4 < 2:
+            moves = " ".join(f"{move} {rng.choice(notes)}" for move in plies)
+        else:
+            moves = " ".join(as_in_a_dump(rng, ply, move) for ply, move in enumerate(plies))
         tags = f'[White "Ü{number}"]\n[Site "https://lichess.org/{number:08}"]\n[Date "2020.01.02"]\n[Time "1:02:03"]\n'
         return (
             f'{tags}[WhiteElo "1500"]\n[TimeControl "60+1"]\n[FEN "{board.root().fen()}"]\n\n{moves} 1-0\n\n'.encode()
@@ -74,12 +81,21 @@ def read_in_two_ranges(path, cut):
     return games
 
 
+class RatedWhite:
+    columns = ("white_rating",)
+
+    def __call__(self, games):
+        return games["white_rating"].is_valid().to_numpy()
+
+
 def check(rng, path):
     games, rejections = read_file(path, places=True, date_order="unknown")
     with patch.object(reader, "_PIECE_BYTES", rng.randint(1, 900)):
         assert read_file(path, places=True, date_order="unknown") == (games, rejections)
     with patch.object(reader, "SEAM_MARGIN", 50):
         assert read_in_two_ranges(path, rng.randint(1, path.stat().st_size)) == games
+    chosen, _ = read_file(path, places=True, date_order="unknown", choose=RatedWhite())
+    assert chosen == [game for game in games if game["white_rating"]]
     for game in rng.sample(games, min(2, len(games))):
         if game["moves"] and not game["flags"] & game["flags"].BAD_CASTLING_RIGHTS:
             try:
