@@ -11,9 +11,9 @@ import chessdask as cd
 from benchmarks.harness import Bench
 from chessdask.columns import numbers
 from chessdask.engine import tasks
+from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import buckets_by_hash
 
 INPUTS = BUCKETS = 20
 WORKERS = 2

@@ -6,8 +6,14 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numpy.typing import DTypeLike
 
 Column: TypeAlias = pa.Array | pa.ChunkedArray
+
+
+def pooled(length: int, dtype: DTypeLike = np.uint8) -> np.ndarray:
+    """An empty array from Arrow's allocator, which reuses the last task's pages. NumPy's would fault in new ones."""
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
 
 
 def whole(column: Column) -> pa.Array:
@@ -21,6 +27,8 @@ def numbers(column: Column, missing: float = 0) -> np.ndarray:
     """A numeric or boolean column with `missing` for nulls. Timestamps give milliseconds since 1970."""
     if pa.types.is_timestamp(column.type):
         column = column.cast(pa.int64())
+    if column.null_count == len(column):
+        return np.full(len(column), missing, column.type.to_pandas_dtype())
     if column.null_count:
         column = column.fill_null(pa.scalar(missing).cast(column.type))
     return whole(column).to_numpy(zero_copy_only=False)
@@ -46,7 +54,11 @@ def from_spans(data: np.ndarray, offsets: np.ndarray, kind: pa.DataType, valid: 
 def per_distinct(column: Column, function: Callable[[pa.Array], pa.Array]) -> pa.Array:
     """Apply a vectorised function to a text column, working on each distinct value once."""
     encoded = whole(column).dictionary_encode()
-    return function(encoded.dictionary).take(encoded.indices)
+    results = function(encoded.dictionary)
+    if encoded.null_count == len(encoded):
+        return pa.nulls(len(encoded), results.type)
+    is_constant = len(results) == 1 and not encoded.null_count
+    return pa.repeat(results[0], len(encoded)) if is_constant else pc.take(results, encoded.indices, boundscheck=False)
 
 
 def codes(column: Column, categories: Sequence[str]) -> np.ndarray:

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import numbers, whole
+from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import Bucket, regroup
-from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.hashing import salted
 from chessdask.store.games import Games
 from chessdask.store.line_counts import CountedPiece, count_lines

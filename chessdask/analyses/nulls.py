@@ -6,8 +6,8 @@ import numpy as np
 
 from chessdask.analyses.line_blocks import Block, Placed, game_count, line_blocks, lines_by_player, to_blocks
 from chessdask.columns import numbers
-from chessdask.engine.regroup import Bucket, group_order
-from chessdask.engine.sorted_buckets import distinct_values
+from chessdask.engine.ordering import distinct_values, group_order
+from chessdask.engine.regroup import Bucket
 from chessdask.engine.tasks import fold
 from chessdask.hashing import salted
 from chessdask.stats.permutation import shuffled_positions

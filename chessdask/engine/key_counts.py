@@ -12,9 +12,9 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import numbers
+from chessdask.engine.ordering import buckets_by_hash, distinct_values, first_rows
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import buckets_by_hash, distinct_values, first_rows
 from chessdask.engine.tasks import fold
 from chessdask.stats.tally import Tally
 

@@ -6,7 +6,7 @@ Dask's shuffle this needs no pandas, outlives a lost worker, and can be read aga
 
 import math
 import uuid
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
@@ -16,10 +16,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chessdask.columns import numbers, whole
+from chessdask.columns import numbers
+from chessdask.engine.batch_files import narrowed, read_batch, widened, write_batches
+from chessdask.engine.ordering import group_order
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import run
-from chessdask.jit import kernel
 from chessdask.locations import Location
 
 Route = Callable[[Any], tuple[pa.Table, np.ndarray]]
@@ -38,17 +39,14 @@ class Bucket:
     batch: int
     rows: int
 
-    def batches(self, columns: Sequence[str] | None = None) -> Iterator[pa.RecordBatch]:
-        """The rows one input at a time, for a bucket that may not fit in memory."""
-        for number in self.files:
-            location = _file(self.scratch, self.folder, number)
-            with pa.memory_map(location.url) if location.is_local else location.open_random() as file:
-                batch = pa.ipc.open_file(file).get_batch(self.batch)
-            yield batch if columns is None else batch.select(list(columns))
-
     def read(self, columns: Sequence[str] | None = None) -> pa.Table:
         """The rows in the order of their inputs, with each column in one piece."""
-        return pa.Table.from_batches(list(self.batches(columns))).combine_chunks()
+        return widened(self.read_narrow(columns))
+
+    def read_narrow(self, columns: Sequence[str] | None = None) -> pa.Table:
+        """As `read`, with integers as narrow as they were stored."""
+        batches = [read_batch(_file(self.scratch, self.folder, number), self.batch, columns) for number in self.files]
+        return pa.concat_tables(batches, promote_options="permissive").combine_chunks()
 
 
 def regroup(route: Route, items: Iterable[Any], bucket_count: int, scratch: Scratch, label: str) -> list[Bucket]:
@@ -60,32 +58,6 @@ def regroup(route: Route, items: Iterable[Any], bucket_count: int, scratch: Scra
         return _regroup_in_two_passes(route, list(items), bucket_count, scratch, label)
     folder, sizes = _scatter_all(route, list(items), bucket_count, scratch, label)
     return _buckets(scratch, folder, range(len(sizes)), sizes)
-
-
-def group_order(groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
-    """A stable order of rows by small group number, and the bounds of each group in it. Negative groups are dropped."""
-    groups = np.require(groups, np.int32, ["C", "W"])
-    if groups.max(initial=-1) >= group_count:
-        raise IndexError(f"a row was routed past the last of {group_count} groups")
-    bounds = np.zeros(group_count + 1, np.int64)
-    return _counting_sort(groups, bounds), bounds
-
-
-@kernel
-def _counting_sort(groups: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    for group in groups:
-        if group >= 0:
-            bounds[group + 1] += 1
-    next_place = np.empty_like(bounds)
-    for group in range(len(bounds) - 1):
-        next_place[group] = bounds[group]
-        bounds[group + 1] += bounds[group]
-    order = np.empty(bounds[-1], np.int32)
-    for row, group in enumerate(groups):
-        if group >= 0:
-            order[next_place[group]] = row
-            next_place[group] += 1
-    return order
 
 
 def _file(scratch: Scratch, folder: str, number: int) -> Location:
@@ -113,12 +85,10 @@ def _scatter(route: Route, count: int, job: tuple[Any, Location]) -> np.ndarray:
     item, location = job
     table, bucket_of_row = route(item)
     order, bounds = group_order(bucket_of_row, count)
-    rows = pa.record_batch([whole(column) for column in table.columns], schema=table.schema)
+    rows = narrowed(table)
     if len(order) < len(rows) or (bucket_of_row[1:] < bucket_of_row[:-1]).any():
         rows = pc.take(rows, order, boundscheck=False)
-    with location.writing() as file, pa.ipc.new_file(file, rows.schema) as writer:
-        for start, stop in pairwise(bounds):
-            writer.write_batch(rows.slice(start, stop - start))
+    write_batches(location, rows, bounds)
     return np.diff(bounds)
 
 

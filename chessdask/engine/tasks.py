@@ -3,14 +3,20 @@
 import os
 import threading
 import uuid
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial, reduce
 from typing import Any, TypeVar
 
 import dask
 import dask.bag
+import dask.threaded
+import numpy as np
+from dask.base import get_scheduler
+from dask.task_spec import Task
+from dask.utils import funcname
 
 import chessdask
 from chessdask.engine.progress import Meter, metered
@@ -24,18 +30,21 @@ Item = TypeVar("Item")
 Value = TypeVar("Value")
 
 _MERGE_FAN_IN = 8
+_LARGEST_REUSED_BYTES = 31 << 20
 
 
 def run(function: Callable[[Item], Value], items: Iterable[Item], label: str) -> list[Value]:
     """Call `function` on each item, one task each, and give the results in order. `label` names the progress bar."""
     items = list(items)
-    with metered(label, len(items)) as meter:
-        return run_metered(function, items, meter, each=1)
+    with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
+        tasks = [Task(call.key, call.make) for call in calls]
+        return _values(meter, tasks, tasks)
 
 
 def run_metered(function: Callable[[Item], Value], items: Sequence[Item], meter: Meter, each: int = 0) -> list[Value]:
-    """`run` for long tasks that advance `meter` themselves."""
-    return _compute(meter, _bag(function, items, meter, each))[0] if items else []
+    """`run` as a bag, for long tasks that advance `meter` themselves."""
+    with _calls(function, items, meter, each) as calls, _scheduler(meter) as get:
+        return _bag(calls).compute(scheduler=get) if calls else []
 
 
 def fold(
@@ -46,33 +55,51 @@ def fold(
     Merges keep the items' order. They must not change their arguments, since any task may run twice.
     """
     items = list(items)
-    with metered(label, len(items)) as meter:
-        return _compute(meter, _bag(function, items, meter, 1).fold(merge, split_every=_MERGE_FAN_IN))[0]
+    with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
+        tasks = latest = [Task(call.key, call.make) for call in calls]
+        while len(latest) > _MERGE_FAN_IN:
+            groups = (latest[first : first + _MERGE_FAN_IN] for first in range(0, len(latest), _MERGE_FAN_IN))
+            latest = [Task(_new_key("merge"), _merged, merge, *(task.ref() for task in group)) for group in groups]
+            tasks = tasks + latest
+        return _merged(merge, *_values(meter, tasks, latest))
 
 
 def run_delayed(tasks: Sequence[Any], label: str) -> list[Any]:
     """Compute `dask.delayed` objects, and give their values in order."""
-    with metered(label, len(tasks)) as meter:
-        return list(_compute(meter, *(dask.delayed(_counted, pure=False)(task, meter) for task in tasks)))
+    with metered(label, len(tasks)) as meter, _scheduler(meter) as get:
+        return list(dask.compute(*(dask.delayed(_counted, pure=False)(task, meter) for task in tasks), scheduler=get))
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Call:
-    """A bag element that Dask treats as opaque: it would search a tuple for keys, and hash all of an array."""
+    """An item that Dask treats as opaque: it would search a tuple for keys, and hash all of an array."""
 
-    function: Callable[[Any], Any]
-    item: Any
+    key: str
+    work: Callable[[], Any] | None
     meter: Meter
-    work: int
+    progress: int
     version: str
 
     def __dask_tokenize__(self) -> str:
-        return uuid.uuid4().hex
+        return self.key
 
     def make(self) -> Any:
         if self.version != chessdask.__version__:  # it joined after the workers were checked
             raise ChessdaskError(f"A new worker runs chessdask {chessdask.__version__}, not {self.version}.")
-        return _counted(self.function(self.item), self.meter, self.work)
+        return self.work and _counted(self.work(), self.meter, self.progress)
+
+
+@contextmanager
+def _calls(function: Callable[[Item], Any], items: Sequence[Item], meter: Meter, each: int) -> Iterator[list[_Call]]:
+    name = funcname(function).lstrip("_")  # for the dashboard
+    calls = [_Call(_new_key(name), partial(function, item), meter, each, chessdask.__version__) for item in items]
+    yield calls
+    for call in calls:  # a finished graph lingers until a garbage collection, and must not keep scratch folders alive
+        call.work = None
+
+
+def _new_key(name: str) -> str:
+    return f"{name}-{uuid.uuid4().hex}"
 
 
 def _counted(value: Value, meter: Meter, work: int = 1) -> Value:
@@ -80,39 +107,54 @@ def _counted(value: Value, meter: Meter, work: int = 1) -> Value:
     return value
 
 
-def _bag(function: Callable[[Item], Value], items: Sequence[Item], meter: Meter, work: int) -> dask.bag.Bag:
-    calls = [_Call(function, item, meter, work, chessdask.__version__) for item in items]
+def _merged(merge: Callable[[Value, Value], Value], *values: Value) -> Value:
+    return reduce(merge, values)
+
+
+def _bag(calls: list[_Call]) -> dask.bag.Bag:
     return dask.bag.from_sequence(calls, partition_size=1).map(_Call.make)
 
 
-def _compute(meter: Meter, *collections: Any) -> tuple[Any, ...]:
-    if active_client():
-        return _compute_on_cluster(collections)
-    if chosen := dask.config.get("scheduler", None):
-        return dask.compute(*collections, scheduler=chosen)
-    pool = _thread_pool(worker_count(), os.getpid(), threading.get_ident())
-    try:
-        return dask.compute(*collections, scheduler="threads", pool=pool)
-    except BaseException:
-        # No task may still be writing while its caller cleans up.
-        meter.cancel()
-        _thread_pool.cache_clear()
-        pool.shutdown()
-        raise
+def _values(meter: Meter, tasks: list[Task], wanted: list[Task]) -> list[Any]:
+    """A bare graph, since on a cluster a collection's further tasks and optimisers cost several times as much."""
+    with _scheduler(meter) as get:
+        return list(get({task.key: task for task in tasks}, [task.key for task in wanted])) if tasks else []
+
+
+@contextmanager
+def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
+    if client := active_client():
+        with _explaining_lost_workers():
+            check_workers()
+            yield client.get
+    elif chosen := dask.config.get("scheduler", None):
+        yield get_scheduler(scheduler=chosen)
+    else:
+        pool = _thread_pool(worker_count(), os.getpid(), threading.get_ident())
+        try:
+            yield partial(dask.threaded.get, pool=pool)
+        except BaseException:
+            # No task may still be writing while its caller cleans up.
+            meter.cancel()
+            _thread_pool.cache_clear()
+            pool.shutdown()
+            raise
 
 
 @lru_cache(maxsize=4)
 def _thread_pool(threads: int, *_caller: int) -> ThreadPoolExecutor:
     """Kept between steps, since allocators hold memory by thread and a new one would fault it all in again."""
+    # glibc keeps up to twice the largest block that it has freed, and would give smaller arrays back after each use.
+    np.empty(_LARGEST_REUSED_BYTES, np.uint8)
     return ThreadPoolExecutor(threads)
 
 
-def _compute_on_cluster(collections: Sequence[Any]) -> tuple[Any, ...]:
+@contextmanager
+def _explaining_lost_workers() -> Iterator[None]:
     from distributed import KilledWorker
 
-    check_workers()
     try:
-        return dask.compute(*collections, scheduler=active_client().get)
+        yield
     except KilledWorker as error:
         raise ChessdaskError(
             f"One task lost {error.allowed_failures + 1} workers, so Dask gave it up. The usual cause is a memory "

@@ -3,11 +3,11 @@
 Kernels do not test each write. They ask `has_room` before a record, and the limits on one record do the rest.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
+from chessdask.columns import pooled
 from chessdask.jit import hot_step
 from chessdask.pgn.limits import MAX_PLIES, MAX_RECORD_BYTES, MAX_TAGS
 from chessdask.pgn.readings import MAX_BYTES_PER_READING
@@ -77,22 +77,22 @@ def new_batch() -> Batch:
     tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
     store = TagStore(
         np.zeros(1 << TAG_CACHE_BITS, CACHED_TAG),
-        _buffer(tags, TAG),
-        _buffer(tag_bytes),
-        _buffer(tag_bytes),
-        _buffer(2 * tags + 1, np.int32),
+        pooled(tags, TAG),
+        pooled(tag_bytes),
+        pooled(tag_bytes),
+        pooled(2 * tags + 1, np.int32),
     )
     store.tags[0], store.string_ends[:3] = 0, 0
     meanings, clocks, evals = np.empty((3, MAX_PLIES), np.int64)
     workspace = Workspace(np.full(2 << WORD_CACHE_BITS, -1), meanings, clocks, evals, new_workbench())
     batch = Batch(
         np.array([(1, 1, 0)], USED),
-        _buffer(capacity + 1, RECORD),
-        _buffer(len(TYPED_TAGS) * (capacity + 1), np.int32).reshape(len(TYPED_TAGS), -1),
-        _buffer(16 * capacity + MAX_TAGS + 1, np.int32),
-        _buffer(128 * capacity + MAX_PLIES + 1),
-        _buffer(256 * capacity + _READING_BYTES_PER_RECORD + 1),
-        _buffer(128 * capacity + _READING_BYTES_PER_RECORD + 1),
+        pooled(capacity + 1, RECORD),
+        pooled(len(TYPED_TAGS) * (capacity + 1), np.int32).reshape(len(TYPED_TAGS), -1),
+        pooled(16 * capacity + MAX_TAGS + 1, np.int32),
+        pooled(128 * capacity + MAX_PLIES + 1),
+        pooled(256 * capacity + _READING_BYTES_PER_RECORD + 1),
+        pooled(128 * capacity + _READING_BYTES_PER_RECORD + 1),
         store,
         workspace,
     )
@@ -104,11 +104,6 @@ def clear(batch: Batch) -> None:
     """Make room for the next games, in the same memory."""
     batch.used[0] = (1, 1, 0)
     batch.store.cache.view(np.uint8).fill(0)
-
-
-def _buffer(length: int, dtype: Any = np.uint8) -> np.ndarray:
-    # Arrow's allocator hands back the last range's pages, where NumPy's would fault in new ones.
-    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
 
 
 @hot_step

@@ -13,7 +13,7 @@ from typing import Protocol
 import numpy as np
 import pyarrow as pa
 
-from chessdask.columns import numbers
+from chessdask.columns import numbers, pooled
 from chessdask.errors import ChessdaskError
 from chessdask.pgn.batch import Batch, clear, new_batch
 from chessdask.pgn.limits import ACCEPTED, MAX_RECORD_BYTES, NO_GAME, REJECTIONS
@@ -107,7 +107,7 @@ class GameReader:
         self._options, self._advance = options, advance
         self._piece_bytes = _SKIMMED_PIECE_BYTES if options.choose else _PIECE_BYTES
         room = max(self._piece_bytes, MAX_RECORD_BYTES + LOOKAHEAD) + MAX_RECORD_BYTES + 4 * LOOKAHEAD
-        self._buffer = np.frombuffer(pa.allocate_buffer(room), np.uint8)
+        self._buffer = pooled(room)
         self._batch = new_batch()
         self._skimmed = new_batch() if options.choose else None
         # Records' offsets run on from one range to the next, and these say which range an offset is in.

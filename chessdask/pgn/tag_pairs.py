@@ -90,7 +90,7 @@ def short_line_end(text: np.ndarray, start: int) -> int:
 
 
 @hot_step
-def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[bool, int, int]:
+def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[bool, np.int64, np.int64]:
     """Whether the tag `text[start:stop]` is in the cache and, if so, its number and slot."""
     place, check = _place_and_check(text, start, stop)
     cached, length = store.cache[np.uint64(place)], stop - start

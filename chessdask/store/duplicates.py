@@ -16,9 +16,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import numbers
+from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.engine.tasks import run, worker_count
 from chessdask.locations import Location
 from chessdask.pgn.schema import GAME_SCHEMA

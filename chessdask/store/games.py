@@ -1,6 +1,5 @@
 """Games: a dataset, or a lazy selection from one."""
 
-import gc
 import os
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -25,8 +24,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Value = TypeVar("Value")
-
-_LARGE_DATASET = 3_000_000  # games; with fewer, scratch space is not worth a full garbage collection
 
 
 def open_games(dataset: str | os.PathLike[str], aliases: Aliases | None = None) -> "Games":
@@ -159,9 +156,6 @@ class Games:
 
     def scratch(self) -> Scratch:
         """A new temporary folder that every worker can reach."""
-        if self.summary["stored"] > _LARGE_DATASET:
-            # Dask's finished graphs hold reference cycles, which keep the folders of dropped results on disk.
-            self.cached("garbage collected", gc.collect)
         return Scratch(shared=self.location / "scratch")
 
     @cached_property

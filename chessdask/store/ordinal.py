@@ -9,12 +9,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import numbers
-from chessdask.engine.sorted_buckets import distinct_values, first_rows
+from chessdask.engine.ordering import distinct_values, first_rows
 from chessdask.errors import NotEnoughDataError
 from chessdask.pgn.notation import san_lists
 from chessdask.store.games import Games
 from chessdask.store.line_ids import line_ids, moves_in_words
-from chessdask.store.time_order import Cargo, TimeOrder, TimePiece, time_order, word_names
+from chessdask.store.time_order import SECOND, Cargo, TimeOrder, TimePiece, time_order, word_names
 
 if TYPE_CHECKING:
     import dask.dataframe as dd
@@ -73,9 +73,12 @@ class LinePiece:
         - `rating` (float32; the players' mean, NaN unless both are known), `white_rating` and `black_rating` (or 0)
         """
         made_from = {"ordinal": [], "line": word_names(self.depth), "rating": ["white_rating", "black_rating"]}
+        made_from["time"] = ["second"]
         columns = self._read_stored([stored for name in names for stored in made_from.get(name, [name])])
         if "ordinal" in names:
             columns["ordinal"] = np.arange(self.start, self.start + self.rows)
+        if "time" in names:
+            columns["time"] = SECOND * columns["second"]
         if "line" in names:
             columns["line"] = line_ids([columns[word] for word in made_from["line"]], self.depth)
         if "rating" in names:

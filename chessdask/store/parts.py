@@ -1,8 +1,9 @@
 """Parquet parts: how they are encoded, named, described and read."""
 
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from chessdask.columns import codes, numbers, whole
-from chessdask.engine.regroup import group_order
+from chessdask.engine.ordering import group_order
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 from chessdask.pgn.schema import GAME_SCHEMA
@@ -20,6 +21,7 @@ MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
 _MAX_PERIODS = 12
 _FIRST_DECADE = 1960
 _MAX_OPEN_PARTS = 64
+_CONSTANTS = b"chessdask.constants"  # in a part's own metadata
 
 # Text with few distinct values is a dictionary in memory as well as on disk; other readers see plain strings.
 _TEXT = [field.name for field in GAME_SCHEMA if field.type == pa.string() and field.name != "game_id"]
@@ -53,11 +55,37 @@ def read_part(location: Location, columns: Sequence[str] | None = None) -> pa.Ta
     try:
         with location.open_random() as file:
             reader = pq.ParquetFile(file, pre_buffer=not location.is_local, read_dictionary=_TEXT)
-            return reader.read(columns, use_threads=False)
+            return _read_columns(reader, reader.schema_arrow.names if columns is None else columns)
     except FileNotFoundError:
         raise ChessdaskError(f"{location} is missing. If an ingest has just replaced it, run this again.") from None
     except pa.ArrowInvalid as error:
         raise ChessdaskError(f"{location} is damaged: {error}") from None
+
+
+def _read_columns(reader: pq.ParquetFile, names: Sequence[str]) -> pa.Table:
+    """Decoding a column takes about as long when it says nothing, and half of a dump's columns never vary."""
+    constants = json.loads((reader.metadata.metadata or {}).get(_CONSTANTS, "{}"))
+    games = reader.read([name for name in names if name not in constants], use_threads=False)
+    for field in (WORKING_SCHEMA.field(name) for name in names if name in constants):
+        games = games.append_column(field, _repeated(constants[field.name], field.type, reader.metadata.num_rows))
+    return games.select(names)
+
+
+def _repeated(text: str | None, kind: pa.DataType, count: int) -> pa.Array:
+    if text is None:
+        return pa.nulls(count, kind)
+    return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [text], safe=False)
+
+
+def _constants(games: pa.Table) -> dict[str, str | None]:
+    """The columns that are null throughout, and the text columns that plainly hold one value."""
+    found: dict[str, str | None] = {}
+    for name, column in zip(games.column_names, games.columns, strict=True):
+        if column.null_count == len(column):
+            found[name] = None
+        elif column.type == DICTIONARY and not column.null_count and len(values := whole(column).dictionary) == 1:
+            found[name] = values[0].as_py()
+    return found
 
 
 def conform(games: pa.Table) -> pa.Table:
@@ -101,17 +129,27 @@ def _widened(low: int | None, high: int | None, values: pa.ChunkedArray) -> tupl
 
 
 def write_part(root: Location, path: str, games: pa.Table) -> Part:
-    games = compact(conform(games))
-    with (root / path).writing(durable=True) as file, parquet_writer(file, WORKING_SCHEMA) as writer:
-        writer.write_table(games)
-    return describe(Part(path, 0), games)
+    with _OpenPart(root, path) as opened:
+        opened.write(compact(conform(games)))
+    return opened.part
 
 
-@dataclass
-class _OpenPart:
-    part: Part
-    writer: pq.ParquetWriter
-    closing: ExitStack
+class _OpenPart(ExitStack):
+    """A part being written, which appears once it is closed."""
+
+    def __init__(self, root: Location, path: str) -> None:
+        super().__init__()
+        self.part = Part(path, 0)
+        self._constants: dict[str, str | None] = {}
+        file = self.enter_context((root / path).writing(durable=True))
+        self._writer = self.enter_context(parquet_writer(file, WORKING_SCHEMA))
+
+    def write(self, games: pa.Table) -> None:
+        self._writer.write_table(games)
+        constants = _constants(games).items()
+        self._constants = dict(sorted(constants & self._constants.items() if self.part.rows else constants))
+        self._writer.add_key_value_metadata({_CONSTANTS: json.dumps(self._constants)})
+        self.part = describe(self.part, games)
 
 
 class PartWriter(ExitStack):
@@ -126,8 +164,7 @@ class PartWriter(ExitStack):
     def write(self, games: pa.Table) -> None:
         for period, rows in _by_period(games):
             current = self._open.get(period) or self._start(period)
-            current.writer.write_table(rows)
-            current.part = describe(current.part, rows)
+            current.write(rows)
             if current.part.rows >= MAX_PART_ROWS:
                 self._finish(period)
 
@@ -140,16 +177,12 @@ class PartWriter(ExitStack):
         if len(self._open) >= _MAX_OPEN_PARTS:
             self._finish(next(iter(self._open)))
         path = f"games/period={period}/part-{self._name}-{len(self._open) + len(self._closed)}.parquet"
-        closing = self.enter_context(ExitStack())
-        file = closing.enter_context((self._root / path).writing(durable=True))
-        self._open[period] = _OpenPart(
-            Part(path, 0), closing.enter_context(parquet_writer(file, WORKING_SCHEMA)), closing
-        )
+        self._open[period] = self.enter_context(_OpenPart(self._root, path))
         return self._open[period]
 
     def _finish(self, period: str) -> None:
         finished = self._open.pop(period)
-        finished.closing.close()
+        finished.close()
         self._closed.append(finished.part)
 
 

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import numbers, whole
+from chessdask.engine.ordering import buckets_by_hash, distinct_values, first_rows, stable_order
 from chessdask.engine.regroup import Bucket, regroup
-from chessdask.engine.sorted_buckets import buckets_by_hash, distinct_values, first_rows, stable_order
 from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
 from chessdask.hashing import hash_bytes, hash_columns

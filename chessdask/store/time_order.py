@@ -9,9 +9,10 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import codes, numbers
+from chessdask.engine.ordering import order_by_draw_within
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import SortedBucket, stable_order
+from chessdask.engine.sorted_buckets import SortedBucket
 from chessdask.engine.tasks import run
 from chessdask.hashing import salted
 from chessdask.jit import kernel
@@ -41,8 +42,8 @@ class Cargo(NamedTuple):
 class TimePiece:
     """Consecutive games in time order.
 
-    Its columns are `time`, `timed`, `key`, `standard`, each side's `_id` and `_rating`, the `word_names`, `plies`
-    (those that the words hold; 0 unless the game is standard) and any cargo.
+    Its columns are `second` (since 1970), `timed`, `key`, `standard`, each side's `_id` and `_rating`,
+    the `word_names`, `plies` (those that the words hold; 0 unless the game is standard) and any cargo.
     """
 
     games: SortedBucket
@@ -149,23 +150,24 @@ def _route(
 ) -> tuple[pa.Table, np.ndarray]:
     table = _fully_dated(chunk.read(list(dict.fromkeys(_COLUMNS + (cargo.columns if cargo else [])))))
     words, plies = opening_words(table["moves"], reach)
-    copied = ("time", "key", "white_id", "black_id", "white_rating", "black_rating", "standard")
-    columns = {name: numbers(table[name]) for name in copied}
+    seconds, draws = _sort_keys(table, seed)
+    copied = ("key", "white_id", "black_id", "white_rating", "black_rating", "standard")
+    columns = {"second": seconds} | {name: numbers(table[name]) for name in copied}
     columns["timed"] = codes(table["time_precision"], ["second"]) == 0
     columns["plies"] = plies * columns["standard"]
     columns |= dict(zip(word_names(reach), words, strict=True)) | (cargo.pack(table) if cargo else {})
-    return pa.table(columns), _cuts_passed(*_sort_keys(table, seed), *cuts)
+    return pa.table(columns), _cuts_passed(seconds, draws, *cuts)
 
 
 def _sort_bucket(numbered: tuple[int, Bucket], seed: int, reach: int, scratch: Scratch) -> TimePiece:
     number, bucket = numbered
-    table = bucket.read(["time", "key", "plies", "standard"])
-    seconds, draws = _sort_keys(table, seed)
-    by_draw = np.argsort(draws)
-    games = SortedBucket.save(bucket, by_draw[stable_order(seconds[by_draw])], scratch, f"order-{number}")
+    table = bucket.read(["second", "key", "plies", "standard"])
+    seconds = numbers(table["second"])
+    order = order_by_draw_within(seconds, salted(numbers(table["key"]), seed))
+    games = SortedBucket.save(bucket, order, scratch, f"order-{number}")
     reaching = np.bincount(numbers(table["plies"]), minlength=reach + 1)[::-1].cumsum()[::-1]
-    times = numbers(table["time"])
-    return TimePiece(games, reaching, int(numbers(table["standard"]).sum()), int(times.min()), int(times.max()))
+    first_time, last_time = (SECOND * seconds[order[[0, -1]]]).tolist()
+    return TimePiece(games, reaching, np.count_nonzero(numbers(table["standard"])), first_time, last_time)
 
 
 @kernel

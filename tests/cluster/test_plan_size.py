@@ -6,7 +6,7 @@ from functools import partial
 import dask
 
 from chessdask.engine.progress import Meter
-from chessdask.engine.tasks import _bag
+from chessdask.engine.tasks import _bag, _calls
 from chessdask.locations import Location
 from chessdask.pgn.reader import ReadOptions
 from chessdask.pgn.sources import find_streams
@@ -26,14 +26,15 @@ def test_150_months_make_a_small_graph(dump, tmp_path):
     streams = find_streams([tmp_path]).streams
     parser, meter = Parser(Location.of(tmp_path / "staging"), ReadOptions(), "settings"), Meter("topic")
     jobs = list(_plan(streams, parser._range_bytes(streams)))
-    (bag,) = dask.optimize(_bag(partial(parser._parse_job, meter), jobs, meter, 0))
-    graph = dict(bag.__dask_graph__())
-    size = len(pickle.dumps(graph))
+    with _calls(partial(parser._parse_job, meter), jobs, meter, 0) as calls:
+        (bag,) = dask.optimize(_bag(calls))
+        graph = dict(bag.__dask_graph__())
+        size, largest = len(pickle.dumps(graph)), max(len(pickle.dumps(task)) for task in graph.values())
     print(len(jobs), len(graph), size)
     assert sum(span.size for job in jobs for span in job) == 150 * 16 * 10**9
     assert len(graph) <= 2 * len(jobs) < 20_000
     assert size < 10**7  # where Dask starts to warn
-    assert max(len(pickle.dumps(task)) for task in graph.values()) < 3000
+    assert largest < 3000
     assert time.process_time() - started < 20
 
 

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from chessdask import ChessdaskError, NotEnoughDataError
-from chessdask.engine.sorted_buckets import stable_order
+from chessdask.engine.ordering import stable_order
 from chessdask.pgn.notation import parse_line
 from chessdask.store import time_order
 from chessdask.store.line_counts import count_lines

@@ -93,8 +93,8 @@ def test_timelines_equal_a_sort_in_pandas(tmp_path, parts, depth):
 
 
 def test_stretches_change_with_precision_and_across_missing_months(games):
-    rows = by_name(player_timelines(games), "stretch", "time", "timed")
-    run = pd.to_datetime(rows.time, unit="ms").dt.strftime("%Y-%m").replace("2020-02", "2020-01")
+    rows = by_name(player_timelines(games), "stretch", "second", "timed")
+    run = pd.to_datetime(rows.second, unit="s").dt.strftime("%Y-%m").replace("2020-02", "2020-01")
     np.testing.assert_array_equal(pd.factorize(rows.stretch)[0], pd.factorize(run + rows.timed.astype(str))[0])
 
 
@@ -137,7 +137,7 @@ def test_analyses_share_the_timelines_and_their_sort(games):
 
 def test_lean_timelines_have_the_same_rows_and_full_ones_serve_for_them(games):
     lean, full = player_timelines(games, seed=6, extras=Extras.NAMES), player_timelines(games, seed=6)
-    columns = ("time", "stretch", "white", "selected", "line", "ordinal", "rating")
+    columns = ("second", "stretch", "white", "selected", "line", "ordinal", "rating")
     assert lean is not full
     assert by_name(lean, *columns).equals(by_name(full, *columns))
     assert player_timelines(games, seed=7) is player_timelines(games, seed=7, extras=Extras.NONE)

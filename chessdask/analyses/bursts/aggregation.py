@@ -16,9 +16,8 @@ import pandas as pd
 
 from chessdask.analyses.bursts.lines import describe_gaps
 from chessdask.engine.key_counts import Totals, count_keys
-from chessdask.engine.regroup import group_order
+from chessdask.engine.ordering import distinct_values, group_order
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
 from chessdask.stats.gaps import MIN_EVENTS, Gaps

@@ -13,7 +13,7 @@ import numpy as np
 
 from chessdask.analyses.bursts.permutations import Calendar
 from chessdask.analyses.timelines import Players, TimelineBucket
-from chessdask.engine.sorted_buckets import distinct_values, stable_order
+from chessdask.engine.ordering import distinct_values, stable_order
 from chessdask.jit import kernel
 from chessdask.stats.gaps import MIN_EVENTS
 from chessdask.store.time_order import DAY, SECOND
@@ -21,7 +21,7 @@ from chessdask.store.time_order import DAY, SECOND
 LINE_CLOCKS = ("database", "own")
 CLOCKS = (*LINE_CLOCKS, "real")
 LINE_COLUMNS = ("line", "ordinal", "white")
-ALL_COLUMNS = (*LINE_COLUMNS, "time", "timed", "stretch")
+ALL_COLUMNS = (*LINE_COLUMNS, "second", "timed", "stretch")
 
 
 class Favourites(NamedTuple):
@@ -118,9 +118,9 @@ class Histories:
         has_gap[self.offsets[:-1]] = False
         in_seconds = 2 * _count_each(has_gap & timed, self.offsets) >= _count_each(has_gap, self.offsets)
         has_gap &= timed == self.for_each_row(in_seconds)
-        ticks = self.rows["time"] // SECOND
+        ticks = self.rows["second"]
         if not timed.all():
-            ticks = np.where(timed, ticks, self.rows["time"] // DAY)
+            ticks = np.where(timed, ticks, ticks // (DAY // SECOND))
         run_offsets = np.append(np.flatnonzero(~has_gap), len(ticks))
         unit_seconds = np.where(in_seconds, 1, DAY // SECOND)
         return RealTimes(ticks, run_offsets, np.searchsorted(run_offsets, self.offsets), unit_seconds)

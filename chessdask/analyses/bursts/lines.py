@@ -11,9 +11,9 @@ import pyarrow as pa
 
 from chessdask.analyses.bursts.large_tables import SHOWN, Written, leading, line_texts, write_with_moves
 from chessdask.columns import numbers, whole
-from chessdask.engine.regroup import Bucket, group_order, regroup
+from chessdask.engine.ordering import buckets_by_hash, distinct_values, group_order
+from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import buckets_by_hash, distinct_values
 from chessdask.engine.tasks import fold
 from chessdask.stats.gaps import (
     MIN_EVENTS,

@@ -11,6 +11,7 @@ from chessdask.engine.tasks import run
 from chessdask.errors import ChessdaskError
 from chessdask.store.games import Games
 from chessdask.store.line_ids import check_depth
+from chessdask.store.time_order import SECOND
 
 
 def player_series(games: Games, player: str | int, depth: int = 4, seed: int = 0) -> pd.DataFrame:
@@ -61,11 +62,11 @@ def _series_in(item: tuple[TimelineBucket, np.uint64]) -> pd.DataFrame | None:
         {
             "player_id": player,
             "player": bucket.names(history.ids)[0].as_py(),
-            "time": pd.to_datetime(rows["time"], unit="ms", utc=True),
+            "time": pd.to_datetime(SECOND * rows["second"], unit="ms", utc=True),
             "white": rows["white"],
             "moves": rows["line"],
             "favourite": history.on_favourite,
-            "own_time": np.arange(len(rows["time"])),
+            "own_time": np.arange(len(rows["second"])),
             "ordinal": pd.arrays.IntegerArray(rows["ordinal"], mask=rows["ordinal"] < 0),
         }
     )

@@ -12,8 +12,8 @@ import pyarrow as pa
 
 from chessdask.analyses.line_blocks import Block, Placed, game_count, line_blocks, lines_by_player, to_blocks
 from chessdask.columns import numbers
+from chessdask.engine.ordering import distinct_values
 from chessdask.engine.regroup import Bucket
-from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold
 from chessdask.stats import departures
 from chessdask.stats.dfa import Windows, default_scales

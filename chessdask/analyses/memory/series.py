@@ -7,8 +7,8 @@ import numpy as np
 
 from chessdask.analyses.line_blocks import Block, game_count
 from chessdask.analyses.zarr_groups import consolidate
+from chessdask.engine.ordering import distinct_values
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import distinct_values
 from chessdask.engine.tasks import fold, run
 from chessdask.report import Arrays
 from chessdask.stats.assignments import RULES, Assignments, Spread, uniform_values

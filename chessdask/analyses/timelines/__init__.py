@@ -1,7 +1,7 @@
 """Every player's games in order, built once for all analyses of players.
 
 for bucket in player_timelines(games).buckets:  # one task each
-    players, rows = bucket.players(), bucket.read("time", "score")
+    players, rows = bucket.players(), bucket.read("second", "score")
     first_players_scores = rows["score"][players.starts[0] : players.starts[1]]
 """
 

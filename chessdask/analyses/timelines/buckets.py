@@ -6,11 +6,13 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.analyses.timelines.focal import BOT, FocalRule, Players, first_values
-from chessdask.analyses.timelines.rows import MARKS, marked
+from chessdask.analyses.timelines.rows import MARKS, marked, title_in
 from chessdask.columns import numbers
+from chessdask.engine.batch_files import widened
+from chessdask.engine.ordering import break_ties, distinct_values, gather, group_order
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import ALL_ROWS, SavedArrays, SortedBucket, distinct_values, stable_order
+from chessdask.engine.sorted_buckets import ALL_ROWS, SavedArrays, SortedBucket
 from chessdask.store.players import display_names
 
 
@@ -24,7 +26,7 @@ class TimelineBucket:
     _rows: SortedBucket
     _players: SavedArrays
     _spellings: Bucket | None
-    _resumptions: np.ndarray  # the times at which games resume after missing months
+    _resumptions: np.ndarray  # the seconds at which games resume after missing months
 
     def players(self) -> Players:
         """Who is here, where their rows are, and whether they are focal."""
@@ -41,7 +43,7 @@ class TimelineBucket:
         """Some columns, by player and then in order of play, as arrays that the caller owns. `rows` indexes them.
 
         - `player` (uint64), `white`, `rating` (int16; 0 if unknown), `title` (int8 into TITLES, or -1)
-        - `time` (int64 milliseconds), `timed` (whether the time of day is known)
+        - `second` (int64; the start, since 1970), `timed` (whether the time of day is known)
         - `stretch` (int32): a gap in real time means something only between rows of one stretch, since others
           differ in precision or have a month without games between them
         - `selected`: whether the game meets the selection's dates, speed and time control
@@ -55,12 +57,16 @@ class TimelineBucket:
         - `base_seconds`, `increment_seconds`, `duration` (int32 seconds; -1 if unknown)
         - `key` (uint64) and `game` (int64; its position in time), each the same for both sides
         """
-        made_from = {"stretch": ["time", "marks"]} | {name: [column] for name, (column, _) in MARKS.items()}
+        made_from = {"stretch": ["second", "marks"], "title": ["marks"]}
+        made_from |= {name: [column] for name, (column, _) in MARKS.items()}
         columns = self._rows.read((stored for name in names for stored in made_from.get(name, [name])), rows)
         columns |= {name: marked(columns, name) for name in names if name in MARKS}
+        if "title" in names:
+            columns["title"] = title_in(columns["marks"])
         if "stretch" in names:
-            breaks_passed = np.searchsorted(self._resumptions, columns["time"], side="right").astype(np.int32)
-            columns["stretch"] = 2 * breaks_passed + marked(columns, "timed")
+            columns["stretch"] = marked(columns, "timed").astype(np.int32)
+            if len(self._resumptions):
+                columns["stretch"] += 2 * np.searchsorted(self._resumptions, columns["second"], side="right")
         return {name: columns[name] for name in names}
 
 
@@ -69,10 +75,12 @@ def sort_bucket(
 ) -> TimelineBucket:
     """Order one bucket of rows, which arrive in time order, and describe its players."""
     number, bucket, spellings = item
-    table = bucket.read(["player", "time", "tie_break", "marks", "rating", "title"])
+    table = bucket.read_narrow(["player", "tie_break", "marks", "rating"])
+    tie_breaks, table = numbers(table["tie_break"]), widened(table.drop_columns("tie_break"))
     ids, starts, order = _group_by_player(numbers(table["player"]))
-    _order_ties(order, starts, numbers(table["time"]).take(order), numbers(table["tie_break"]))
-    players = _describe(ids, starts, {name: numbers(table[name]).take(order) for name in ("marks", "rating", "title")})
+    if tie_breaks.any():  # in a Lichess dump no game has an end or a round
+        _order_ties(order, starts, gather(numbers(bucket.read(["second"])["second"]), order), tie_breaks)
+    players = _describe(ids, starts, {name: gather(numbers(table[name]), order) for name in ("marks", "rating")})
     players = players._replace(focal=rule.admits(players), starts=starts[:-1])
     return TimelineBucket(
         bucket.rows,
@@ -89,23 +97,21 @@ def _group_by_player(player: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     """The ids in ascending order, where each one's rows will start, and the stable order that puts them there."""
     ids, indices = distinct_values(player)
     ascending = np.argsort(ids)
-    ranks = np.empty(len(ids), np.int64)
+    ranks = np.empty(len(ids), np.int32)
     ranks[ascending] = np.arange(len(ids))
-    starts = np.append(0, np.bincount(indices)[ascending].cumsum())
-    return ids[ascending], starts, stable_order(ranks.take(indices))
+    order, starts = group_order(gather(ranks, indices), len(ids))
+    return ids[ascending], starts, order
 
 
 def _order_ties(order: np.ndarray, starts: np.ndarray, ordered_times: np.ndarray, tie_breaks: np.ndarray) -> None:
     """Reorder, in place, a player's games that start together: by end and round, and otherwise as they are."""
     ties_previous = np.append(False, ordered_times[1:] == ordered_times[:-1])
     ties_previous[starts[:-1]] = False
-    tied = np.flatnonzero(ties_previous | np.roll(ties_previous, -1))
-    groups, rows = np.cumsum(~ties_previous[tied]), order[tied]
-    order[tied] = rows[np.lexsort((tie_breaks[rows], groups))]
+    break_ties(order, ties_previous, tie_breaks)
 
 
 def _describe(ids: np.ndarray, starts: np.ndarray, rows: dict[str, np.ndarray]) -> Players:
-    selected, rating, title = marked(rows, "selected"), rows["rating"], rows["title"]
+    selected, rating, title = marked(rows, "selected"), rows["rating"], title_in(rows["marks"])
     active = np.logical_or.reduceat(selected, starts[:-1])
     return Players(
         id=ids,

@@ -10,8 +10,8 @@ import numpy as np
 from chessdask.analyses.timelines.buckets import TimelineBucket, sort_bucket
 from chessdask.analyses.timelines.focal import FocalRule
 from chessdask.analyses.timelines.rows import cargo_for, rows_of_piece
+from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import regroup
-from chessdask.engine.sorted_buckets import buckets_by_hash
 from chessdask.engine.tasks import run
 from chessdask.errors import NotEnoughDataError
 from chessdask.store.chunks import Chunk
@@ -124,5 +124,5 @@ def _build(games: Games, depth: int, seed: int, extras: Extras) -> Timelines:
 
 
 def _resumptions(months: np.ndarray) -> np.ndarray:
-    """The first instant of each month with games that follows a month without."""
-    return months[1:][np.diff(months) > 1].astype("M8[M]").astype("M8[ms]").view(np.int64)
+    """The first second of each month with games that follows a month without."""
+    return months[1:][np.diff(months) > 1].astype("M8[M]").astype("M8[s]").view(np.int64)

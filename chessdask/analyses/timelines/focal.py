@@ -58,6 +58,8 @@ class FocalRule:
 
 def first_values(values: np.ndarray, eligible: np.ndarray, starts: np.ndarray, missing: int) -> np.ndarray:
     """Each player's value at their first eligible row, or `missing` if they have none."""
+    if eligible.all():
+        return values[starts[:-1]]
     rows = np.append(np.flatnonzero(eligible), len(values))
     first = rows[np.searchsorted(rows, starts[:-1])]
     return np.where(first < starts[1:], values.take(first, mode="clip"), values.dtype.type(missing))

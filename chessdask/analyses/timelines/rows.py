@@ -1,6 +1,6 @@
 """From games to timeline rows: the few narrow columns that are carried, and one row for each known side."""
 
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pyarrow as pa
@@ -8,8 +8,8 @@ import pyarrow.compute as pc
 
 from chessdask.analyses.timelines.focal import TITLES
 from chessdask.columns import Column, codes, numbers, per_distinct
-from chessdask.engine.regroup import group_order
-from chessdask.engine.sorted_buckets import buckets_by_hash
+from chessdask.engine.batch_files import narrowed
+from chessdask.engine.ordering import buckets_by_hash, gather, group_order
 from chessdask.pgn.schema import EVENT_KINDS, RESULTS, SITES, SPEEDS
 from chessdask.store.identity import SIDES, Identities
 from chessdask.store.line_ids import line_ids
@@ -22,8 +22,8 @@ _OUTCOME_SOURCES = [
     *("result", "played", "rated", "site", "speed", "event_kind", "white_rating_change", "black_rating_change"),
     *_SECONDS,
 ]
-_SHARED, _SHARED_OUTCOMES = ["time", "tie_break", "marks"], ["key", "pool", "event_kind", "outcome_marks", *_SECONDS]
-_SIDED, _SIDED_OUTCOMES = ["id", "rating", "title"], ["score", "rating_change"]
+_SHARED, _SHARED_OUTCOMES = ["second", "tie_break"], ["key", "pool", "event_kind", "outcome_marks", *_SECONDS]
+_SIDED, _SIDED_OUTCOMES = ["id", "rating", "marks"], ["score", "rating_change"]
 _ROUND_PATTERN = r"^\D*(?P<round>\d{1,4})(?:\D+(?P<game>\d{1,4}))?"
 _SPEEDS_PER_SITE = len(SPEEDS) + 1
 
@@ -36,12 +36,18 @@ MARKS = {
     "rated": ("outcome_marks", 2),
     "standard": ("outcome_marks", 4),
 }
+_TITLE_SHIFT = 3  # the player's title takes the rest of `marks`
 
 
 def marked(columns: dict[str, np.ndarray], name: str) -> np.ndarray:
     """One of the MARKS, as booleans."""
     column, bit = MARKS[name]
     return columns[column] & np.uint8(bit) != 0
+
+
+def title_in(marks: np.ndarray) -> np.ndarray:
+    """The place in TITLES, or -1."""
+    return (marks >> _TITLE_SHIFT).view(np.int8) - 1
 
 
 def pool_code(site: str | None, speed: str | None) -> int:
@@ -82,18 +88,22 @@ def rows_of_piece(
     games["line"] = line_ids([games[word] for word in words], depth) * has_line
     games["ordinal"] = np.where(has_line, np.cumsum(has_line) + (first_ordinal - 1), -1)
 
+    by_game = {name: games[name] for name in [*shared, "line", "ordinal"]}
+    if outcomes:
+        by_game["game"] = np.arange(first_game, first_game + len(has_line))
+
     # Seat 2g is White in game g, and seat 2g + 1 is Black.
-    by_seat = {name: np.column_stack([games.pop(f"{side}_{name}") for side in SIDES]).ravel() for name in sided}
-    seats, buckets = _seats_by_bucket(by_seat["id"], bucket_count)
-    game = seats >> 1
-    rows = {name: games[name].take(game) for name in [*shared, "line", "ordinal"]}
-    rows |= {name: values.take(seats) for name, values in by_seat.items()}
-    rows["player"] = rows.pop("id")
-    rows["marks"] |= _marks(white=seats & 1 == 0)
+    games["white_marks"] |= _marks(white=np.True_)
+    by_seat = {name: np.column_stack([games[f"{side}_{name}"] for side in SIDES]).ravel() for name in sided}
+    by_seat["player"] = by_seat.pop("id")
+    seats, buckets = _seats_by_bucket(by_seat["player"], bucket_count)
+    own = {name: gather(values, seats) for name, values in by_seat.items()}
     if outcomes:
         opposite = seats ^ 1
-        rows["game"] = game + first_game
-        rows["opponent"], rows["opponent_rating"] = by_seat["id"].take(opposite), by_seat["rating"].take(opposite)
+        own |= {"opponent": gather(by_seat["player"], opposite), "opponent_rating": gather(by_seat["rating"], opposite)}
+    rows = pc.take(narrowed(pa.table(by_game)), seats >> 1, boundscheck=False)  # the narrower, the less to move
+    for name, values in own.items():
+        rows = rows.append_column(name, pa.array(values))
     return pa.table(rows), buckets
 
 
@@ -103,15 +113,15 @@ def _seats_by_bucket(ids: np.ndarray, bucket_count: int) -> tuple[np.ndarray, np
     buckets[ids == 0] = -1
     buckets[1::2][ids[1::2] == ids[::2]] = -1  # a game against oneself has White's row alone
     seats, bounds = group_order(buckets, bucket_count)
-    return seats.astype(np.intp), np.repeat(np.arange(bucket_count, dtype=np.int32), np.diff(bounds))
+    return seats, np.repeat(np.arange(bucket_count, dtype=np.int32), np.diff(bounds))
 
 
 def _pack(table: pa.Table, window: Selection, outcomes: bool) -> dict[str, np.ndarray]:
     timed = codes(table["time_precision"], ["second"]) == 0
+    marks = _marks(timed=timed, selected=window.matches(table, Identities.build({})))
     return {
-        "marks": _marks(timed=timed, selected=window.matches(table, Identities.build({}))),
-        "tie_break": _seconds_to_end(table) << 32 | _round_numbers(table["round"]),
-        **{name: codes(table[name], TITLES) for name in ("white_title", "black_title")},
+        "tie_break": _tie_breaks(table),
+        **{f"{side}_marks": marks | _title_bits(table[f"{side}_title"]) for side in SIDES},
         **(_pack_outcomes(table) if outcomes else {}),
     }
 
@@ -130,7 +140,16 @@ def _pack_outcomes(table: pa.Table) -> dict[str, np.ndarray]:
 
 
 def _marks(**facts: np.ndarray) -> np.ndarray:
-    return np.bitwise_or.reduce([holds * np.uint8(MARKS[name][1]) for name, holds in facts.items()])
+    return reduce(np.bitwise_or, (holds * np.uint8(MARKS[name][1]) for name, holds in facts.items()))
+
+
+def _title_bits(titles: Column) -> np.ndarray:
+    return (codes(titles, TITLES) + 1).view(np.uint8) << _TITLE_SHIFT
+
+
+def _tie_breaks(table: pa.Table) -> np.ndarray:
+    rounds = _round_numbers(table["round"])
+    return rounds if table["end_time"].null_count == len(table) else _seconds_to_end(table) << 32 | rounds
 
 
 def _seconds_to_end(table: pa.Table) -> np.ndarray:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from chessdask.analyses.timelines import TITLES, FocalRule, Players, pool_code
-from chessdask.engine.sorted_buckets import stable_order
+from chessdask.engine.ordering import stable_order
 from chessdask.errors import ChessdaskError
 from chessdask.models.streaks.history import changes
 from chessdask.pgn.schema import SITES, SPEEDS

@@ -12,9 +12,10 @@ import pandas as pd
 import pyarrow as pa
 
 from chessdask.columns import whole
+from chessdask.engine.ordering import buckets_by_hash, distinct_values, first_rows, stable_order
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import SavedArrays, buckets_by_hash, distinct_values, first_rows, stable_order
+from chessdask.engine.sorted_buckets import SavedArrays
 from chessdask.engine.tasks import run, run_delayed, worker_count
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.hashing import hash_bytes

@@ -13,7 +13,7 @@ from chessdask.pgn.schema import EVENT_KINDS, SITES
 Rows = dict[str, np.ndarray]
 
 COLUMNS = (
-    *("player", "opponent", "white", "score", "rating", "opponent_rating", "pool", "time", "duration", "key", "game"),
+    *("player", "opponent", "white", "score", "rating", "opponent_rating", "pool", "second", "duration", "key", "game"),
     *("base_seconds", "increment_seconds", "event_kind", "played", "timed", "standard", "rated", "selected"),
 )
 NO_START_TIME = "no start time"
@@ -21,7 +21,6 @@ USABLE = "usable"
 NO_RATINGS = "no ratings"
 SIMULTANEOUS = "simul or correspondence game"
 
-_SECOND = 1000
 _OVERLAP_SLACK = 10  # seconds by which a duration that was read from the clocks may be too long
 _CORRESPONDENCE = [pool_code(site, "correspondence") for site in (None, *SITES)]
 _SIMUL = EVENT_KINDS.index("simul")
@@ -76,7 +75,7 @@ def covariates(rows: Rows, settings: Settings) -> Rows:
     career = ("player", "pool", "base_seconds", "increment_seconds")
     order = np.lexsort([rows[name] for name in reversed(career)])
     rows = take(rows, order)
-    pauses = np.diff(rows["time"], prepend=0) / _SECOND
+    pauses = np.diff(rows["second"], prepend=0)
     return take(_covariates(rows, changes(*(rows[name] for name in career)), pauses, settings), np.argsort(order))
 
 
@@ -98,8 +97,8 @@ def _met(opponent: np.ndarray, in_a_row: np.ndarray, games_ago: int) -> np.ndarr
 
 def _still_running(rows: Rows) -> np.ndarray:
     """Games that had not ended when the player's next began, so that their results were not yet known."""
-    until_next = np.roll(rows["time"], -1) - rows["time"]
-    lasted = np.maximum(rows["duration"].astype(np.int64) - _OVERLAP_SLACK, 0) * _SECOND
+    until_next = np.roll(rows["second"], -1) - rows["second"]
+    lasted = np.maximum(rows["duration"].astype(np.int64) - _OVERLAP_SLACK, 0)
     return (until_next <= lasted) & ~np.roll(changes(rows["player"]), -1)
 
 
@@ -107,4 +106,4 @@ def _pauses(rows: Rows) -> np.ndarray:
     """Seconds since the previous row's game ended. With no duration, it is taken to fill the clocks for 40 moves."""
     allowance = 2 * np.maximum(rows["base_seconds"] + 40 * rows["increment_seconds"], 0)
     lasted = np.where(rows["duration"] >= 0, rows["duration"], allowance)
-    return np.diff(rows["time"], prepend=0) / _SECOND - np.roll(lasted, 1)
+    return np.diff(rows["second"], prepend=0) - np.roll(lasted, 1)

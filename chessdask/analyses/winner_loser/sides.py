@@ -16,9 +16,10 @@ from chessdask.analyses.winner_loser.samples import Piece, Sample
 from chessdask.analyses.winner_loser.sessions import Rows, take
 from chessdask.analyses.winner_loser.settings import Settings
 from chessdask.columns import numbers
+from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
-from chessdask.engine.sorted_buckets import SavedArrays, buckets_by_hash
+from chessdask.engine.sorted_buckets import SavedArrays
 from chessdask.engine.tasks import run
 from chessdask.hashing import salted
 from chessdask.models.streaks.history import DRAW

@@ -1,0 +1,71 @@
+"""Scratch files of Arrow batches. Each integer column is stored in the narrowest type that holds its values.
+
+Writing new pages costs more than any other part of moving rows, and this about halves them.
+"""
+
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from chessdask.columns import numbers, whole
+from chessdask.locations import Location
+
+_WRITE_BYTES = 2 << 20  # large writes get large pages, which are cheaper to fill, map and free
+_TRUE_TYPE = b"type"
+
+
+def narrowed(table: pa.Table | pa.RecordBatch) -> pa.RecordBatch:
+    """The table as it is to be written. Columns that have been through this before are left as they are."""
+    fields, columns = [], []
+    for field, column in zip(table.schema, map(whole, table.columns), strict=True):
+        is_wide = _is_integer(field) and _TRUE_TYPE not in (field.metadata or {})
+        columns.append(_narrowed(column) if is_wide else column)
+        fields.append(
+            pa.field(field.name, columns[-1].type, metadata={_TRUE_TYPE: str(field.type)}) if is_wide else field
+        )
+    return pa.record_batch(columns, schema=pa.schema(fields))
+
+
+def true_type(field: pa.Field) -> pa.DataType:
+    """The type that a column had before it was narrowed."""
+    return pa.type_for_alias(field.metadata[_TRUE_TYPE].decode()) if _is_integer(field) else field.type
+
+
+def widened(table: pa.Table) -> pa.Table:
+    """The inverse of `narrowed`."""
+    columns = zip(table.schema, table.columns, strict=True)
+    return pa.table({field.name: column.cast(true_type(field), safe=False) for field, column in columns})
+
+
+def write_batches(location: Location, rows: pa.RecordBatch, bounds: Iterable[int]) -> None:
+    """Write a file with a batch for each span between `bounds`."""
+    with location.writing() as file:
+        buffered = pa.output_stream(file, compression=None, buffer_size=_WRITE_BYTES)
+        with pa.ipc.new_file(buffered, rows.schema) as writer:
+            for start, stop in pairwise(bounds):
+                writer.write_batch(rows.slice(start, stop - start))
+        buffered.detach()
+
+
+def read_batch(location: Location, number: int, columns: Sequence[str] | None = None) -> pa.Table:
+    """One batch of a file, still narrow."""
+    with pa.memory_map(location.url) if location.is_local else location.open_random() as file:
+        batch = pa.ipc.open_file(file).get_batch(number)
+    return pa.Table.from_batches([batch if columns is None else batch.select(list(columns))])
+
+
+def _is_integer(field: pa.Field) -> bool:
+    return pa.types.is_integer(field.type)
+
+
+def _narrowed(column: pa.Array) -> pa.Array:
+    """Signed stays signed, so that the columns of several files always have a type in common."""
+    if column.type.byte_width == 1:
+        return column
+    values = numbers(column)
+    extreme = int(values.max(initial=0))
+    if values.dtype.kind == "i":
+        extreme = min(int(values.min(initial=-1)), -1 - extreme)
+    return column.cast(pa.from_numpy_dtype(np.min_scalar_type(extreme)), safe=False)
