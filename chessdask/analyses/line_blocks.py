@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import numbers, whole
-from chessdask.engine.ordering import buckets_by_hash
+from chessdask.engine.ordering import buckets_by_hash, inverse_order
 from chessdask.engine.regroup import Bucket, regroup
+from chessdask.engine.sorted_buckets import gather_column
 from chessdask.hashing import salted
 from chessdask.store.games import Games
 from chessdask.store.line_counts import CountedPiece, count_lines
@@ -32,20 +33,24 @@ class Block:
 
     def read(self, *names: str) -> dict[str, np.ndarray]:
         """Some columns in ordinal time, as arrays that the caller owns."""
-        table = self.bucket.read(["row", *names])
-        stored_at = np.empty(self.rows, np.intp)
-        stored_at[numbers(table["row"])] = np.arange(self.rows)
-        return {name: _as_array(table[name]).take(stored_at, axis=0) for name in names}
+        table = self.bucket.read_narrow(["row", *names])
+        stored_at = inverse_order(numbers(table["row"]))
+        return {name: _in_order(table, name, stored_at) for name in names}
 
 
 def to_blocks(
-    games: Games, total: int, place: Callable[[Any], Placed], items: Sequence[Any], label: str
+    games: Games, starts: range, place: Callable[[Any], Placed], items: Sequence[Any], label: str
 ) -> list[Block]:
-    """Collect what `place` makes of each item, which together give every ordinal time below `total` one row."""
-    block_rows = planned_piece_rows(total)
-    starts = range(0, total, block_rows)
-    buckets = regroup(partial(_route_by_time, place, block_rows), items, len(starts), games.scratch(), label)
+    """Collect what `place` makes of each item, which together give every ordinal time one row.
+
+    `starts` is from `block_starts`, and may be cut short to leave out the later blocks.
+    """
+    buckets = regroup(partial(_route_by_time, place, starts), items, len(starts), games.scratch(), label)
     return list(map(Block, starts, buckets))
+
+
+def block_starts(total: int) -> range:
+    return range(0, total, planned_piece_rows(total))
 
 
 def game_count(blocks: Sequence[Block]) -> int:
@@ -58,7 +63,7 @@ def line_blocks(games: Games, depth: int, seed: int) -> list[Block]:
 
     def build() -> list[Block]:
         counts = count_lines(games, depth, seed)
-        return to_blocks(games, counts.lines.games, _as_played, counts.pieces, "Laying out lines")
+        return to_blocks(games, block_starts(counts.lines.games), _as_played, counts.pieces, "Laying out lines")
 
     return games.cached(("line blocks", depth, seed), build)
 
@@ -78,10 +83,11 @@ def lines_by_player(games: Games, side: str, depth: int, seed: int) -> list[Buck
     return games.cached(("lines by player", side, depth, seed), build)
 
 
-def _as_array(column: pa.ChunkedArray) -> np.ndarray:
+def _in_order(table: pa.Table, name: str, order: np.ndarray) -> np.ndarray:
+    column = table[name]
     if pa.types.is_fixed_size_list(column.type):
-        return numbers(whole(column).flatten()).reshape(len(column), -1)
-    return numbers(column)
+        return numbers(whole(column).flatten()).reshape(len(column), -1).take(order, axis=0)
+    return gather_column(table, name, order)
 
 
 def _as_played(piece: CountedPiece) -> Placed:
@@ -91,10 +97,11 @@ def _as_played(piece: CountedPiece) -> Placed:
     return ordinal, columns
 
 
-def _route_by_time(place: Callable[[Any], Placed], block_rows: int, item: Any) -> tuple[pa.Table, np.ndarray]:
+def _route_by_time(place: Callable[[Any], Placed], starts: range, item: Any) -> tuple[pa.Table, np.ndarray]:
     ordinal, columns = place(item)
-    block = ordinal // block_rows
-    return pa.table({"row": (ordinal - block * block_rows).astype(np.int32), **columns}), block
+    block = ordinal // starts.step
+    rows = pa.table({"row": (ordinal - block * starts.step).astype(np.int32), **columns})
+    return rows, np.where(block < len(starts), block, -1)
 
 
 def _route_by_player(side: str, bucket_count: int, block: Block) -> tuple[pa.Table, np.ndarray]:

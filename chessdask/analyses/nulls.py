@@ -4,7 +4,15 @@ from functools import partial
 
 import numpy as np
 
-from chessdask.analyses.line_blocks import Block, Placed, game_count, line_blocks, lines_by_player, to_blocks
+from chessdask.analyses.line_blocks import (
+    Block,
+    Placed,
+    block_starts,
+    game_count,
+    line_blocks,
+    lines_by_player,
+    to_blocks,
+)
 from chessdask.columns import numbers
 from chessdask.engine.ordering import distinct_values, group_order
 from chessdask.engine.regroup import Bucket
@@ -31,25 +39,31 @@ NULL_LOOKS = {
 _MOVED = ("line", "popularity")
 
 
-def null_blocks(games: Games, null: str, depth: int, seed: int) -> list[Block]:
+def null_blocks(games: Games, null: str, depth: int, seed: int, length: int | None = None) -> list[Block]:
     """`line` and `popularity` under one of NULLS, block for block beside `line_blocks`, and kept with `games`.
 
     `shuffled` keeps only how popular each line is. `within_day` also keeps what was played on each day (UTC).
     `within_player` keeps when each player had White and what they played, but not which they played when.
+    With `length`, only the blocks that hold the first so many games are made.
     """
-    return games.cached(("null blocks", null, depth, seed), partial(_build, games, null, depth, seed))
+    starts = block_starts(game_count(line_blocks(games, depth, seed)))
+    starts = range(0, min(starts.stop, length or starts.stop), starts.step)
+    built: list[Block] = games.cached(("null blocks", null, depth, seed), list)
+    if len(built) < len(starts):
+        built[:] = _build(games, null, depth, seed, starts)
+    return built[: len(starts)]
 
 
-def _build(games: Games, null: str, depth: int, seed: int) -> list[Block]:
-    blocks = line_blocks(games, depth, seed)
-    total, label = game_count(blocks), f"Null: {NULLS[null]}"
+def _build(games: Games, null: str, depth: int, seed: int, starts: range) -> list[Block]:
+    blocks, label = line_blocks(games, depth, seed), f"Null: {NULLS[null]}"
     salt = int(salted(np.array([list(NULLS).index(null)]), seed)[0])
     if null == "within_player":
         buckets = lines_by_player(games, "white", depth, seed)
-        return to_blocks(games, total, partial(_permute_own_games, salt), buckets, label)
-    bounds = _day_bounds(blocks) if null == "within_day" else np.array([0, total])
+        return to_blocks(games, starts, partial(_permute_own_games, salt), buckets, label)
+    bounds = _day_bounds(blocks) if null == "within_day" else np.array([0, game_count(blocks)])
     jobs = [(block, _bounds_around(block, bounds)) for block in blocks]
-    return to_blocks(games, total, partial(_shuffle_spans, salt), jobs, label)
+    reaching = [(block, spans) for block, spans in jobs if spans[0] < starts[-1] + starts.step]
+    return to_blocks(games, starts, partial(_shuffle_spans, salt), reaching, label)
 
 
 def _day_bounds(blocks: list[Block]) -> np.ndarray:

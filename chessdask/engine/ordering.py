@@ -21,6 +21,13 @@ def gather(values: np.ndarray, rows: np.ndarray, dtype: DTypeLike | None = None)
     return converted
 
 
+def inverse_order(order: np.ndarray) -> np.ndarray:
+    """The place of each row in an order of all the rows."""
+    places = pooled(len(order), np.int32)
+    _invert(_read_only(order.astype(np.int32, copy=False)), places)
+    return places
+
+
 def group_order(groups: np.ndarray, group_count: int) -> tuple[np.ndarray, np.ndarray]:
     """A stable order of rows by small group number, and the bounds of each group in it. Negative groups are dropped."""
     groups = _read_only(groups.astype(np.int32, copy=False))
@@ -75,6 +82,12 @@ def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return distinct[:count].astype(values.dtype), indices
 
 
+def places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each value's index in `distinct`; -1 for one that is not there."""
+    _, indices = distinct_values(np.concatenate([distinct, values]))
+    return np.where(indices[len(distinct) :] < len(distinct), indices[len(distinct) :], -1)
+
+
 def first_rows(indices: np.ndarray) -> np.ndarray:
     """The row at which each value first appears, from the indices that `distinct_values` gave."""
     return np.flatnonzero(np.diff(np.maximum.accumulate(indices), prepend=-1))
@@ -102,6 +115,12 @@ def _read_only(values: np.ndarray) -> np.ndarray:
 def _gather(values: np.ndarray, rows: np.ndarray, gathered: np.ndarray) -> None:
     for place in range(len(rows)):
         gathered[place] = values[np.uint32(rows[place])]
+
+
+@kernel
+def _invert(order: np.ndarray, places: np.ndarray) -> None:
+    for place in range(len(order)):
+        places[np.uint32(order[place])] = place
 
 
 @kernel

@@ -57,9 +57,13 @@ class SortedBucket:
         if not wanted:
             return {}
         table, order = self.bucket.read_narrow(wanted), self.order.load()["order"][rows]
-        kinds = {field.name: true_type(field).to_pandas_dtype() for field in table.schema}
-        return {name: gather(numbers(table[name]), order, kinds[name]) for name in wanted}
+        return {name: gather_column(table, name, order) for name in wanted}
 
     def table(self, names: list[str]) -> pa.Table:
         """Some columns of any type, in sorted order."""
         return self.bucket.read(names).take(self.order.load()["order"])
+
+
+def gather_column(narrow: pa.Table, name: str, order: np.ndarray) -> np.ndarray:
+    """Some rows of a numeric column of `Bucket.read_narrow`, widened once they have been moved."""
+    return gather(numbers(narrow[name]), order, true_type(narrow.schema.field(name)).to_pandas_dtype())

@@ -51,6 +51,7 @@ def _word_operation(emit: Callable[..., Any]) -> Any:
 count_bits = _word_operation(lambda builder, word: builder.ctpop(word))
 lowest_bit = _word_operation(lambda builder, word: builder.cttz(word, cgutils.false_bit))  # its index; 64 if none
 highest_bit = _word_operation(lambda builder, word: builder.sub(_WORD(63), builder.ctlz(word, cgutils.false_bit)))
+reversed_bytes = _word_operation(lambda builder, word: builder.bswap(word))
 without_lowest = _word_operation(lambda builder, word: builder.and_(word, builder.sub(word, _WORD(1))))
 
 
@@ -154,7 +155,7 @@ def differing(_: Any, first: Any, first_index: Any, second: Any, second_index: A
 
 
 @intrinsic
-def copy_vector(_: Any, source: Any, source_index: Any, target: Any, target_index: Any) -> Any:
+def _copy_vector(_: Any, source: Any, source_index: Any, target: Any, target_index: Any) -> Any:
     """Copy VECTOR bytes."""
 
     def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -163,3 +164,13 @@ def copy_vector(_: Any, source: Any, source_index: Any, target: Any, target_inde
         return context.get_dummy_value()
 
     return types.none(source, types.int64, target, types.int64), emit
+
+
+@hot_step
+def copy_bytes(source: np.ndarray, start: int, stop: int, target: np.ndarray, target_start: int) -> int:
+    """Give the end of the copy. Both arrays need VECTOR bytes to spare, and those of the target may be overwritten."""
+    done = 0
+    while done < stop - start:
+        _copy_vector(source, start + done, target, target_start + done)
+        done += VECTOR
+    return target_start + max(0, stop - start)

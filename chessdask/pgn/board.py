@@ -243,31 +243,48 @@ def find_castling(position: Position, kingside: bool) -> tuple[int, Position]:
     return move, play(position, move)
 
 
-@step
-def legal_moves(position: Position, moves: np.ndarray) -> int:
+@step(_nrt=False)
+def legal_moves(position: Position, moves: np.ndarray) -> np.int64:
     """Fill `moves`, of length MAX_LEGAL_MOVES, and give their number.
 
     They come by origin, then by target, then in the order of PROMOTIONS; castling is last, queenside first.
     """
-    count = 0
+    count = np.int64(0)
     pieces = position.ours
     while pieces:
-        origin = lowest_bit(pieces)
+        count = _add_moves_from(position, lowest_bit(pieces), moves, count)
         pieces = without_lowest(pieces)
-        kind = kind_at(position, origin)
-        squares = targets(position.side, kind, origin) & ~position.ours
-        while squares:
-            target = lowest_bit(squares)
-            squares = without_lowest(squares)
-            move, _ = find_move(position, kind, target, 1 << origin, QUEEN)
-            if move >= 0:
-                promotes = move_parts(move)[3] != kind
-                for choice in range(4 if promotes else 1):
-                    moves[count] = make_move(origin, target, kind, PROMOTIONS[choice]) if promotes else move
-                    count += 1
     for side in range(2):
         move, _ = find_castling(position, side == 1)
         if move >= 0:
             moves[count] = move
             count += 1
+    return count
+
+
+@step(_nrt=False)
+def can_escape_check(position: Position, scratch: np.ndarray) -> bool:
+    """Whether the side in check has a legal move. Its king usually has one, which saves trying the other pieces."""
+    king = our(position, KING)
+    origin, others = lowest_bit(king), position.ours ^ king
+    while not _add_moves_from(position, origin, scratch, np.int64(0)):
+        if not others:
+            return False
+        origin, others = lowest_bit(others), without_lowest(others)
+    return True
+
+
+@step(_nrt=False)
+def _add_moves_from(position: Position, origin: int, moves: np.ndarray, count: int) -> int:
+    kind = kind_at(position, origin)
+    squares = targets(position.side, kind, origin) & ~position.ours
+    while squares:
+        target = lowest_bit(squares)
+        squares = without_lowest(squares)
+        move, _ = find_move(position, kind, target, 1 << origin, QUEEN)
+        if move >= 0:
+            promotes = move_parts(move)[3] != kind
+            for choice in range(4 if promotes else 1):
+                moves[count] = make_move(origin, target, kind, PROMOTIONS[choice]) if promotes else move
+                count += 1
     return count

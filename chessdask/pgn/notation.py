@@ -6,19 +6,20 @@ import pyarrow as pa
 from chessdask.columns import Column, byte_spans, from_spans, numbers, whole
 from chessdask.errors import ChessdaskError
 from chessdask.jit import hot_step, kernel, step
-from chessdask.pgn.bits import char
+from chessdask.pgn.bits import at, char, count_bits, put
 from chessdask.pgn.board import (
     ILLEGAL,
     MAX_LEGAL_MOVES,
     START,
     Position,
+    can_escape_check,
     find_move,
     in_check,
     is_castling,
-    legal_moves,
     move_parts,
     occupied,
-    play,
+    origins_of,
+    our,
 )
 from chessdask.pgn.fen import read_fen
 from chessdask.pgn.geometry import FILES, PAWN, PIECE_LETTERS, RANKS
@@ -30,6 +31,7 @@ from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tokens import REMARK, read_token
 
 MAX_SAN_BYTES = 7  # Qh4xe1+
+DAMAGED = "A stored move is not legal, so the dataset is damaged."
 _LETTERS = np.frombuffer(PIECE_LETTERS.encode(), np.uint8).copy()
 
 
@@ -41,7 +43,7 @@ def san_lists(moves: Column, fens: Column | None = None) -> pa.ListArray:
     plies = int(offsets[-1] - offsets[0])
     text, ends = np.empty(MAX_SAN_BYTES * plies, np.uint8), np.zeros(plies + 1, np.int32)
     if not _write_games(codes, offsets, *byte_spans(fens), text, ends):
-        raise ChessdaskError("A stored move is not legal, so the dataset is damaged.")
+        raise ChessdaskError(DAMAGED)
     sans = from_spans(text[: ends[-1]], ends, pa.string())
     return pa.ListArray.from_arrays(offsets - offsets[0], sans, mask=pa.array(numbers(moves.is_null())))
 
@@ -66,9 +68,9 @@ def parse_line(line: str) -> bytes:
     return codes[:plies].tobytes()
 
 
-@step
-def write_san(position: Position, move: int, text: np.ndarray, end: int, scratch: np.ndarray) -> tuple[int, Position]:
-    """Append a legal move's SAN at `text[end]`; give the new end and the next position."""
+@step(_nrt=False)
+def write_san(position: Position, move: int, after: Position, text: np.ndarray, end: int, scratch: np.ndarray) -> int:
+    """Append the SAN of a legal move that leads to `after`, and give the new end. It needs room for MAX_SAN_BYTES."""
     origin, target, kind, becomes = move_parts(move)
     if is_castling(position, move):
         for index in range(3 if target > origin else 5):
@@ -82,18 +84,16 @@ def write_san(position: Position, move: int, text: np.ndarray, end: int, scratch
         end = _append(text, end, char("x"), captures)
         end = _append(text, end, char("a") + (target & 7), True)
         end = _append(text, end, char("1") + (target >> 3), True)
-        end = _append(text, end, char("="), becomes != kind)
-        end = _append(text, end, _LETTERS[becomes], becomes != kind)
-    after = play(position, move)
+        if becomes != kind:
+            end = _append(text, _append(text, end, char("="), True), _LETTERS[becomes], True)
     if in_check(after):
-        end = _append(text, end, char("+") if legal_moves(after, scratch) else char("#"), True)
-    return end, after
+        end = _append(text, end, char("+") if can_escape_check(after, scratch) else char("#"), True)
+    return end
 
 
 @hot_step
 def _append(text: np.ndarray, end: int, byte: int, wanted: bool) -> int:
-    if wanted:
-        text[end] = byte
+    put(text, end, byte)  # even if unwanted, which is quicker than a branch
     return end + wanted
 
 
@@ -101,6 +101,8 @@ def _append(text: np.ndarray, end: int, byte: int, wanted: bool) -> int:
 def _disambiguation(position: Position, move: int) -> tuple[bool, bool]:
     """Whether SAN needs the origin's file, and its rank: the first of neither, file, rank and both that is enough."""
     origin, target, kind, _ = move_parts(move)
+    if count_bits(our(position, kind) & origins_of(position, kind, target, 0)) == 1:
+        return False, False
     for choice in range(3):
         origins = -1 if choice == 0 else FILES[origin & 7] if choice == 1 else RANKS[origin >> 3]
         if find_move(position, kind, target, origins, 0)[0] == move:
@@ -117,44 +119,18 @@ def _write_games(
     text: np.ndarray,
     ends: np.ndarray,
 ) -> bool:
-    """Sorted lines, as a tree's are, share most plies with the one before. Those are copied, not played."""
-    scratch, trail = np.empty(MAX_LEGAL_MOVES, np.int64), [START]  # the previous line's positions
+    scratch = np.empty(MAX_LEGAL_MOVES, np.int64)
     for game in range(len(offsets) - 1):
-        first, count = offsets[game] - offsets[0], offsets[game + 1] - offsets[game]
-        is_set_up = fen_offsets[game + 1] > fen_offsets[game]
-        shared = 0 if is_set_up else _copy_shared_plies(codes, offsets, game, len(trail) - 1, text, ends)
-        while len(trail) > shared + 1:
-            trail.pop()
-        position = trail[-1]
-        if is_set_up:
-            position, _ = read_fen(fens, np.int64(fen_offsets[game]), np.int64(fen_offsets[game + 1]))
-        for ply in range(first + shared, first + count):
-            move = decode(position, np.int64(codes[offsets[0] + ply]), scratch)
+        position = START
+        if fen_offsets[game + 1] > fen_offsets[game]:
+            position, _ = read_fen(fens, at(fen_offsets, game), at(fen_offsets, game + 1))
+        for ply in range(offsets[game] - offsets[0], offsets[game + 1] - offsets[0]):
+            move, after = decode(position, at(codes, offsets[0] + ply), scratch)
             if move == ILLEGAL:
                 return False
-            ends[ply + 1], position = write_san(position, move, text, np.int64(ends[ply]), scratch)
-            if not is_set_up:
-                trail.append(position)
+            put(ends, ply + 1, write_san(position, move, after, text, at(ends, ply), scratch))
+            position = after
     return True
-
-
-@hot_step
-def _copy_shared_plies(
-    codes: np.ndarray, offsets: np.ndarray, game: int, most: int, text: np.ndarray, ends: np.ndarray
-) -> int:
-    """Copy the SAN of up to `most` plies with which this game begins as the previous one did, and give their number."""
-    shared = 0
-    while shared < min(most, offsets[game + 1] - offsets[game]):
-        index, earlier = offsets[game] + shared, offsets[game - 1] + shared
-        if codes[index] != codes[earlier]:
-            break
-        end = ends[index - offsets[0]]
-        for letter in range(ends[earlier - offsets[0]], ends[earlier - offsets[0] + 1]):
-            text[end] = text[letter]
-            end += 1
-        ends[index - offsets[0] + 1] = end
-        shared += 1
-    return shared
 
 
 @kernel

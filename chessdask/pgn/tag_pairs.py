@@ -11,7 +11,7 @@ from chessdask.pgn.bits import (
     at,
     bits_below,
     char,
-    copy_vector,
+    copy_bytes,
     differing,
     equal_to,
     load_word,
@@ -121,16 +121,6 @@ def _same_bytes(first: np.ndarray, first_start: int, second: np.ndarray, second_
         first_start, second_start, length = first_start + same, second_start + same, length - same
 
 
-@hot_step
-def _copy(source: np.ndarray, start: int, stop: int, target: np.ndarray, target_start: int) -> int:
-    """Give the end of the copy. Up to VECTOR bytes after it are overwritten."""
-    done = 0
-    while done < stop - start:
-        copy_vector(source, start + done, target, target_start + done)
-        done += VECTOR
-    return target_start + max(0, stop - start)
-
-
 @step(_nrt=False)
 def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) -> int:
     never_inline()
@@ -139,7 +129,7 @@ def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: A
     name_start, name_stop, value_start = tag_name(text, start)
     name_stop = min(name_stop, stop)
     tag.slot = find_name(text, name_start, name_stop, TAG_CODES)
-    name_end = _copy(text, name_start, name_stop, store.strings, np.int64(store.string_ends[2 * number]))
+    name_end = copy_bytes(text, name_start, name_stop, store.strings, np.int64(store.string_ends[2 * number]))
     value_end, tag.is_malformed = _copy_value(text, min(value_start, stop), stop, store.strings, name_end)
     store.string_ends[2 * number + 1], store.string_ends[2 * number + 2] = name_end, value_end
     is_address = load_word(text, value_start) & bits_below(40) == _ADDRESS  # it names a game, so it will not recur
@@ -148,7 +138,7 @@ def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: A
         cached = store.cache[place]
         cached.number, cached.slot, cached.check = number, tag.slot, check
         cached.raw_start, cached.length = used.raw, stop - start
-        _copy(text, start, stop, store.raw, used.raw)
+        copy_bytes(text, start, stop, store.raw, used.raw)
     used.raw += stop - start
     return number
 
@@ -164,7 +154,7 @@ def _copy_value(text: np.ndarray, start: int, stop: int, strings: np.ndarray, en
     stop = _trimmed(text, start, stop)
     start = skip_blanks(text, start, stop)
     index = min(find_either(text, start, stop, _QUOTE, _BACKSLASH), line_end(text, start, stop))
-    end = _copy(text, start, index, strings, end)  # nearly always all of it
+    end = copy_bytes(text, start, index, strings, end)  # nearly always all of it
     while index < stop:
         byte = at(text, index)
         is_malformed |= byte == _QUOTE
@@ -196,7 +186,7 @@ def gather_values(store: TagStore, numbers: np.ndarray, values: np.ndarray, ends
     """Copy the values of some tags end to end. `values` must have VECTOR bytes to spare."""
     for row, number in enumerate(numbers):
         start, stop = value_span(store, number)
-        ends[row + 1] = _copy(store.strings, start, stop, values, at(ends, row))
+        ends[row + 1] = copy_bytes(store.strings, start, stop, values, at(ends, row))
 
 
 @hot_step

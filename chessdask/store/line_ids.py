@@ -10,11 +10,12 @@ from numbers import Integral
 import numpy as np
 import pyarrow as pa
 
-from chessdask.columns import Column, byte_spans, numbers
+from chessdask.columns import Column, byte_spans, numbers, pooled
 from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
 from chessdask.hashing import hash_columns
-from chessdask.jit import kernel
+from chessdask.jit import hot_step, kernel
+from chessdask.pgn.bits import at, bits_below, load_word, reversed_bytes
 from chessdask.store.chunks import Chunk
 
 PLIES_PER_WORD = 8
@@ -34,7 +35,8 @@ def word_count(depth: int) -> int:
 
 def opening_words(moves: Column, depth: int) -> tuple[np.ndarray, np.ndarray]:
     """Each game's first plies as `words[word, game]`, padded with zeros, and how many plies its words hold."""
-    return _pack_openings(*byte_spans(moves), word_count(depth))
+    words = pooled(word_count(depth) * len(moves), np.uint64).reshape(word_count(depth), len(moves))
+    return words, _pack_openings(*byte_spans(moves), words)
 
 
 def line_ids(words: Iterable[np.ndarray], depth: int) -> np.ndarray:
@@ -79,17 +81,23 @@ def _either(first: dict[int, bytes], second: dict[int, bytes]) -> dict[int, byte
 
 
 @kernel
-def _pack_openings(data: np.ndarray, offsets: np.ndarray, word_total: int) -> tuple[np.ndarray, np.ndarray]:
-    words = np.empty((word_total, len(offsets) - 1), np.uint64)
+def _pack_openings(data: np.ndarray, offsets: np.ndarray, words: np.ndarray) -> np.ndarray:
     plies = np.empty(len(offsets) - 1, np.uint8)
     for game in range(len(plies)):
-        start, stop = offsets[game], offsets[game + 1]
-        plies[game] = min(stop - start, word_total * PLIES_PER_WORD)
-        for word in range(word_total):
-            packed = np.uint64(0)
-            for step in range(PLIES_PER_WORD):
-                position = start + word * PLIES_PER_WORD + step
-                move = data[np.uint64(position)] if position < stop else np.uint8(0)
-                packed = (packed << np.uint64(8)) | np.uint64(move)
-            words[word, game] = packed
-    return words, plies
+        start, stop = at(offsets, game), at(offsets, game + 1)
+        plies[game] = min(stop - start, len(words) * PLIES_PER_WORD)
+        for word in range(len(words)):
+            words[word, game] = _plies_as_word(data, min(start + word * PLIES_PER_WORD, stop), stop)
+    return plies
+
+
+@hot_step
+def _plies_as_word(data: np.ndarray, start: int, stop: int) -> int:
+    """The first 8 of `data[start:stop]`, the first of them highest, padded with zeros."""
+    if start + PLIES_PER_WORD <= len(data):
+        word = load_word(data, start)
+        return reversed_bytes(word if stop - start >= PLIES_PER_WORD else word & bits_below(8 * (stop - start)))
+    word = 0
+    for index in range(start, stop):
+        word |= at(data, index) << 8 * (index - start)
+    return reversed_bytes(word)

@@ -167,7 +167,7 @@ def _sort_bucket(numbered: tuple[int, Bucket], seed: int, reach: int, scratch: S
     games = SortedBucket.save(bucket, order, scratch, f"order-{number}")
     reaching = np.bincount(numbers(table["plies"]), minlength=reach + 1)[::-1].cumsum()[::-1]
     first_time, last_time = (SECOND * seconds[order[[0, -1]]]).tolist()
-    return TimePiece(games, reaching, np.count_nonzero(numbers(table["standard"])), first_time, last_time)
+    return TimePiece(games, reaching, int(np.count_nonzero(numbers(table["standard"]))), first_time, last_time)
 
 
 @kernel

@@ -96,7 +96,7 @@ def test_every_task_twice_and_again_after_the_commit(addition, monkeypatch):
     wanted, make, calls = undisturbed(source, dataset), tasks._Call.make, []
 
     def twice(call):
-        calls.append(call)
+        calls.append(call.work)
         first = make(call)
         make(call)
         return first
@@ -106,7 +106,7 @@ def test_every_task_twice_and_again_after_the_commit(addition, monkeypatch):
         cd.ingest(source, dataset)
     for straggler in calls:
         with suppress(cd.ChessdaskError, FileNotFoundError):  # its inputs may be gone
-            straggler.function(straggler.item)
+            straggler()
     assert any((dataset / "staging").rglob("*.parquet"))
     assert state(dataset) == state(wanted)
     cd.ingest(source, dataset)

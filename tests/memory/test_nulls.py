@@ -2,6 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import chessdask as cd
 from chessdask.analyses.line_blocks import line_blocks
 from chessdask.analyses.nulls import NULLS, null_blocks
 from tests.memory.populations import dataset, turnover
@@ -19,7 +20,7 @@ def games(tmp_path_factory):
 @pytest.fixture
 def in_small_blocks(games, monkeypatch):
     monkeypatch.setattr("chessdask.store.time_order.PIECE_ROWS", (100, 411))
-    return games.select()
+    return cd.open_games(games.location)  # anew, so that no blocks are cached
 
 
 def frame(blocks, *names):
@@ -56,3 +57,11 @@ def test_a_null_depends_on_the_seed_and_not_on_the_blocks(games, request, null):
     assert len(blocks) == 8
     np.testing.assert_array_equal(frame(blocks, "line").line, whole)
     assert (whole != reseeded).mean() > 0.5
+
+
+@pytest.mark.parametrize("null", NULLS)
+def test_the_first_blocks_alone_are_those_of_the_whole_null(in_small_blocks, null):
+    first = frame(null_blocks(in_small_blocks, null, 4, 0, length=1000), "line", "popularity")
+    whole = frame(null_blocks(in_small_blocks, null, 4, 0), "line", "popularity")
+    assert 1000 <= len(first) < len(whole) == GAMES
+    pd.testing.assert_frame_equal(first, whole[: len(first)])

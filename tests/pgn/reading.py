@@ -31,5 +31,5 @@ def read_file(path, places=False, **options):
     ranges = [Range(stream) for stream in find_streams([path]).streams]
     games = [game for table in reader.read(ranges) for game in rows(table, places)]
     reasons = [reason for table in reader.rejections for reason in table["reason"].to_pylist()]
-    assert sum(account.read for account in reader.accounts) == len(games) + len(reasons)
+    assert sum(account.read - account.filtered for account in reader.accounts) == len(games) + len(reasons)
     return games, reasons

@@ -6,7 +6,7 @@ import pytest
 
 from chessdask.errors import ChessdaskError
 from chessdask.jit import kernel
-from chessdask.pgn.board import ILLEGAL, MAX_LEGAL_MOVES, legal_moves, play
+from chessdask.pgn.board import ILLEGAL, MAX_LEGAL_MOVES, legal_moves
 from chessdask.pgn.fen import read_fen
 from chessdask.pgn.move_codes import decode, encode
 from chessdask.pgn.notation import line_san, parse_line
@@ -33,13 +33,13 @@ def perft(fen, depth):
         position, left = waiting.pop()
         expected = legal_moves(position, scratch)
         for code in range(256):
-            move = decode(position, code, scratch)
+            move, after = decode(position, code, scratch)
             if move != ILLEGAL:
                 expected -= encode(position, move, scratch) == code
                 if left == 1:
                     lines += 1
                 else:
-                    waiting.append((play(position, move), left - 1))
+                    waiting.append((after, left - 1))
         if expected:
             return -1
     return lines

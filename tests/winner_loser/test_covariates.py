@@ -80,7 +80,7 @@ def default_oracle(muddle):
 
 def outcomes_of(games, cohorts=None, **options):
     settings = Settings.parse(history=WINDOW, **options)
-    drawn = draw_samples(player_timelines(games), parse_cohorts(games, cohorts), settings, games.scratch())
+    drawn = draw_samples(player_timelines(games), parse_cohorts(games, cohorts), settings, games.scratch)
     frames = [
         pd.DataFrame(piece.outcomes.load()).assign(**sample.labels)
         for sample in drawn.samples

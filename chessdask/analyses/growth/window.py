@@ -41,8 +41,8 @@ def read_window(games: Games, depth: int, length: int, seed: int) -> Window:
         )
     played = line_blocks(games, depth, seed)
     length = min(length, game_count(played))
-    orders = [played, *(null_blocks(games, null, depth, seed) for null in NULLS)]
-    orders = [[block for block in blocks if block.start < length] for blocks in orders]
+    orders = [[block for block in played if block.start < length]]
+    orders += [null_blocks(games, null, depth, seed, length) for null in NULLS]
     fit, *null_fits = run(partial(_fit, length), orders, "Fitting the memory kernel")
     [(variety, measures, dates)] = run(partial(_describe, length, seed), orders[:1], "Measuring the games")
     left_out = ordered.left_out | {"after the window": ordered.games - length}

@@ -10,7 +10,15 @@ from functools import partial, reduce
 import numpy as np
 import pyarrow as pa
 
-from chessdask.analyses.line_blocks import Block, Placed, game_count, line_blocks, lines_by_player, to_blocks
+from chessdask.analyses.line_blocks import (
+    Block,
+    Placed,
+    block_starts,
+    game_count,
+    line_blocks,
+    lines_by_player,
+    to_blocks,
+)
 from chessdask.columns import numbers
 from chessdask.engine.ordering import distinct_values
 from chessdask.engine.regroup import Bucket
@@ -45,7 +53,7 @@ def find_own_memory(games: Games, depth: int, order: int, seed: int) -> OwnMemor
     by_side = [
         to_blocks(
             games,
-            total,
+            block_starts(total),
             partial(_departures_of_side, range(first_ply, plies + 1, 2), plies, seed),
             lines_by_player(games, side, plies, seed),
             f"Comparing {side.title()}'s moves",

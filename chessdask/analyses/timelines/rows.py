@@ -93,7 +93,7 @@ def rows_of_piece(
         by_game["game"] = np.arange(first_game, first_game + len(has_line))
 
     # Seat 2g is White in game g, and seat 2g + 1 is Black.
-    games["white_marks"] |= _marks(white=np.True_)
+    games["white_marks"] |= MARKS["white"][1]
     by_seat = {name: np.column_stack([games[f"{side}_{name}"] for side in SIDES]).ravel() for name in sided}
     by_seat["player"] = by_seat.pop("id")
     seats, buckets = _seats_by_bucket(by_seat["player"], bucket_count)

@@ -32,8 +32,7 @@ def tree(games: Games, max_depth: int = 40, *, seed: int = 0) -> Result:
     """
     check_games_and_seed(games, seed)
     check_depth(max_depth)
-    scratch = games.scratch()
-    ranges = game_ranges(games, max_depth + 1, scratch)
+    ranges = game_ranges(games, max_depth + 1, games.scratch())
     if not ranges:
         raise NotEnoughDataError("None of the games is standard chess from the usual start.")
     census = fold(partial(take_census, max_depth=max_depth), ranges, add, "Counting lines")
@@ -41,8 +40,9 @@ def tree(games: Games, max_depth: int = 40, *, seed: int = 0) -> Result:
     if not statistics.games:
         raise NotEnoughDataError("None of the games of standard chess has any moves.")
     top_lines, standard_games = _top_lines(statistics), census.borders[b""].games
+    scratch = games.scratch()  # apart from the ranges', which goes once the table is written
     folder = scratch.location / "lines"
-    write = partial(write_lines, ranges, list(census.borders.values()), max_depth, folder)
+    write = partial(write_lines, ranges, list(census.borders.values()), folder)
     return Result(
         name="tree",
         title="The opening tree",

@@ -91,8 +91,9 @@ class Census:
 
 
 def take_census(games: GameRange, max_depth: int) -> Census:
-    """Count the lines of one range."""
+    """Count the lines of one range, and save its tree for the table of lines."""
     tree = refine(games.read(), max_depth)
+    tree.save(games)
     popularity, branches, top, borders = [], [], [], []
     for depth, level in enumerate(tree.levels):
         inner = tree.inner_lines(depth)

@@ -22,6 +22,7 @@ from chessdask.pgn.schema import RESULTS
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.line_ids import opening_words, word_count
+from chessdask.store.parts import MAX_PART_ROWS
 from chessdask.store.time_order import planned_piece_rows, word_names
 
 _MOST_PLIES_PER_RANGE = 2**23  # with one game a row, this bounds a task's memory at any depth
@@ -46,6 +47,14 @@ class GameRange:
     offset: int
     reach: int
 
+    @property
+    def scratch(self) -> Scratch:
+        return self.bucket.scratch
+
+    def file(self, name: str) -> str:
+        """A name in `scratch` for something of this range."""
+        return f"{name}-{self.offset}"
+
     def read(self) -> Openings:
         table = self.bucket.read()
         *words, plies, results = (numbers(table[name]) for name in (*word_names(self.reach), "plies", "result"))
@@ -54,7 +63,7 @@ class GameRange:
 
 def game_ranges(games: Games, reach: int, scratch: Scratch) -> list[GameRange]:
     """The first `reach` plies of the standard games, in ranges of about one size. Games without moves are kept."""
-    chunks = games.chunks()
+    chunks = games.chunks(MAX_PART_ROWS)
     planned = min(planned_piece_rows(len(games)), _MOST_PLIES_PER_RANGE // reach)
     count = math.ceil(len(games) / planned)
     parts = [replace(chunk, parts=(part,)) for chunk in chunks for part in chunk.parts]

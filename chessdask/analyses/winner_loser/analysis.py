@@ -60,8 +60,7 @@ def winner_loser(
         return _simulation_alone(settings)
     check_games_and_seed(games, seed)
     groups = parse_cohorts(games, cohorts)
-    timelines, scratch = player_timelines(games, seed), games.scratch()
-    drawn = draw_samples(timelines, groups, settings, scratch)
+    drawn, scratch = draw_samples(player_timelines(games, seed), groups, settings, games.scratch), games.scratch()
     if games.selection.player and not drawn.samples:
         games.with_selection(Selection(player=games.selection.player)).chunks()  # says so if the name is unknown
     fits, skipped = _fit_all(drawn, scratch, _no_players(settings, bool(games.selection or cohorts)))

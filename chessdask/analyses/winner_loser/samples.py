@@ -62,7 +62,7 @@ class Piece:
             SavedArrays.save(scratch, name, **kept, in_a_row=in_a_row),
             SavedArrays.save(scratch, f"{name}-outcomes", **outcomes),
             counts,
-            ratings @ ratings.T,
+            np.einsum("ag,bg->ab", ratings, ratings),
             list(zip(games[top].tolist(), players[top].tolist(), strict=True)),
         )
 

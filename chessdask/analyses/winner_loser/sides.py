@@ -1,13 +1,12 @@
 """The passes that turn timelines into samples: each side's history, a swap with the opponent, and a split by pool."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from chessdask.analyses.timelines import TimelineBucket, Timelines, pool_name
 from chessdask.analyses.winner_loser import sessions
@@ -16,7 +15,7 @@ from chessdask.analyses.winner_loser.samples import Piece, Sample
 from chessdask.analyses.winner_loser.sessions import Rows, take
 from chessdask.analyses.winner_loser.settings import Settings
 from chessdask.columns import numbers
-from chessdask.engine.ordering import buckets_by_hash
+from chessdask.engine.ordering import buckets_by_hash, places_in
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.sorted_buckets import SavedArrays
@@ -44,14 +43,16 @@ class Samples:
         return int(self.memberships.counts[np.logical_or.reduce(within)].sum())
 
 
-def draw_samples(timelines: Timelines, cohorts: list[Cohort], settings: Settings, scratch: Scratch) -> Samples:
-    """Work out every covariate, and leave each sample's games in scratch space."""
-    buckets, count = timelines.by_number, timelines.bucket_count
+def draw_samples(
+    timelines: Timelines, cohorts: list[Cohort], settings: Settings, new_scratch: Callable[[], Scratch]
+) -> Samples:
+    """Work out every covariate, and leave each sample's games in a scratch folder. The steps between use another."""
+    buckets, count, scratch = timelines.by_number, timelines.bucket_count, new_scratch()
     described = run(partial(_describe_sides, cohorts, settings, scratch), buckets.items(), "Following sessions")
     sides = [saved for saved, _ in described]
     mail = regroup(partial(_to_opponents, count), sides, count, scratch, "Matching opponents")
     jobs = [(bucket, saved, mail[number]) for (number, bucket), saved in zip(buckets.items(), sides, strict=True)]
-    split = run(partial(_split, len(cohorts), settings), jobs, "Sorting into cohorts")
+    split = run(partial(_split, len(cohorts), settings, new_scratch()), jobs, "Sorting into cohorts")
 
     pieces = defaultdict(list)
     for bucket_pieces, _ in split:
@@ -102,12 +103,13 @@ def _to_opponents(bucket_count: int, saved: SavedArrays) -> tuple[pa.Table, np.n
 def _from_opponents(seats: np.ndarray, mail: Bucket) -> Rows:
     """What each seat's opponent sent, or zeros."""
     table = mail.read()
-    found = table.drop_columns("seat").take(pc.index_in(seats, table["seat"]))
+    places = places_in(numbers(table["seat"]), seats)
+    found = table.drop_columns("seat").take(pa.array(places, mask=places < 0))
     return {f"opponent_{name}": numbers(found[name]) for name in found.column_names}
 
 
 def _split(
-    cohort_count: int, settings: Settings, job: tuple[TimelineBucket, SavedArrays, Bucket]
+    cohort_count: int, settings: Settings, scratch: Scratch, job: tuple[TimelineBucket, SavedArrays, Bucket]
 ) -> tuple[dict[tuple[int, int], Piece], Tally]:
     bucket, saved, mail = job
     sides = saved.load()
@@ -122,7 +124,7 @@ def _split(
             rows = np.flatnonzero((sides["pool"] == pool) & (member >> cohort & 1 == 1))
             if len(rows):
                 chosen = take(sides, rows) | {"owned": owns[rows] >> cohort & 1 == 1}
-                pieces[pool, cohort] = Piece.save(chosen, bucket, saved.scratch, f"{saved.name}-{pool}-{cohort}")
+                pieces[pool, cohort] = Piece.save(chosen, bucket, scratch, f"{saved.name}-{pool}-{cohort}")
     once_a_game = (claims != 0) & (sides["drawn_lot"] | (rival_claims == 0))
     memberships = sides["pool"].astype(np.int64) << _COHORT_BITS | claims | rival_claims
     return pieces, Tally.of(memberships[once_a_game])

@@ -59,7 +59,8 @@ class LagSums:
         last, before, chance = score[rows - 1] / WIN, score[rows - 2] / WIN, expected[rows]
         baseline = [np.ones(len(rows)), games.white[rows], games.rating_diff[rows] / 400]
         design = np.array([*baseline, (last + before - 1) / 2, (last - before) / 2])
-        return cls(len(rows), design @ (score[rows] / WIN - chance), design * (chance * (1 - chance)) @ design.T)
+        information = np.einsum("ag,bg->ab", design * (chance * (1 - chance)), design)
+        return cls(len(rows), np.einsum("ag,g->a", design, score[rows] / WIN - chance), information)
 
     def __add__(self, other: "LagSums") -> "LagSums":
         return LagSums(self.games + other.games, self.score + other.score, self.information + other.information)

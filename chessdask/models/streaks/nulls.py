@@ -32,7 +32,7 @@ class Slope:
     @classmethod
     def of(cls, covariate: np.ndarray, outcome: np.ndarray, expected: np.ndarray) -> "Slope":
         covariate = covariate.astype(np.float64)
-        return cls(covariate @ (outcome - expected), covariate**2 @ (expected * (1 - expected)))
+        return cls(_dot(covariate, outcome - expected), _dot(covariate**2, expected * (1 - expected)))
 
     def __add__(self, other: "Slope") -> "Slope":
         return Slope(self.score + other.score, self.information + other.information)
@@ -137,6 +137,11 @@ def logistic(logit: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-logit))
 
 
+def _dot(first: np.ndarray, second: np.ndarray) -> float:
+    """Not `@`, whose BLAS would start threads of its own beside the workers."""
+    return float(np.einsum("g,g->", first, second))
+
+
 def _recentring(replayed: Careers, here: Past, past: Past) -> np.ndarray:
     """What moves a replayed history's centre from the games `here` to the whole `past`, where the fit has it.
 
@@ -152,7 +157,7 @@ def _leak(
 ) -> Slope:
     """Take out the share of a game's outcome that the replay's centre holds, and put in that of the fit's centre."""
     replayed, fitted = (leaking / (centre.games + 1) for centre in centres)
-    return Slope(replayed @ (score / WIN * (chance - expected)) - fitted @ (chance * (1 - expected)))
+    return Slope(_dot(replayed, score / WIN * (chance - expected)) - _dot(fitted, chance * (1 - expected)))
 
 
 def _k_factors(games: RatedCareers, expected: np.ndarray, first: np.ndarray) -> np.ndarray:

@@ -19,7 +19,6 @@ from chessdask.pgn.board import (
     find_move,
     kind_at,
     occupied,
-    play,
     targets,
 )
 from chessdask.pgn.geometry import KING, PAWN, QUEEN
@@ -61,7 +60,7 @@ def _draw_game(book: Book, opening: np.ndarray, key: np.uint64, codes: np.ndarra
             node = _next_node(book, node, choice)
         if node != _OFF_BOOK:
             codes[ply] = book.move[node]
-            position = play(position, decode(position, book.move[node], scratch))
+            _, position = decode(position, book.move[node], scratch)
         else:
             if ply < _SHARED_TREE_PLIES:
                 choice = combine(line, _rank(line, choice))
