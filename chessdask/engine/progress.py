@@ -73,12 +73,14 @@ def metered(label: str, total: float | None, unit: str = "tasks") -> Iterator[Me
     """Show a bar with rate and time left for as long as the block runs; in a log file, a line now and then."""
     client = active_client()
     in_threads = dask.config.get("scheduler", "threads") in ("threads", "sync", "synchronous")
-    meter = Meter(f"{'cluster' if client else 'threads' if in_threads else 'other'}-{uuid.uuid4().hex}")
-    tally = _tallies[meter.topic] = _Tally(label, total, unit, time.monotonic())
     interactive = sys.stderr.isatty() or "ipykernel" in sys.modules
+    is_shown = dask.config.get("chessdask.progress", interactive)
+    kind = ("cluster" if is_shown else "silent") if client else "threads" if in_threads else "silent"
+    meter = Meter(f"{kind}-{uuid.uuid4().hex}")
+    tally = _tallies[meter.topic] = _Tally(label, total, unit, time.monotonic())
     with ExitStack() as stack:
         stack.callback(meter.cancel)
-        if dask.config.get("chessdask.progress", interactive):
+        if is_shown:
             if client:
                 client.subscribe_topic(meter.topic, lambda event: tally.add(event[1]))
                 stack.callback(client.unsubscribe_topic, meter.topic)

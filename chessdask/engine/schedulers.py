@@ -13,6 +13,8 @@ from chessdask.errors import ChessdaskError, redact
 
 # Ctrl-C reaches every process of the terminal. The client closes its workers, which would each print a traceback.
 _IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+# Imports and kernels make hundreds of thousands of lasting objects, and a full collection stops a worker for 0.2 s.
+_COLLECT_SELDOM = "import gc; gc.set_threshold(200_000, 50, 50)"
 
 # Dask's default makes glibc return every freed array to the system, so each task would fault its memory in afresh.
 _KEEP_FREED_MEMORY = {
@@ -36,8 +38,7 @@ def scheduler(address: str | None = None, workers: int | None = None) -> Iterato
             stack.enter_context(dask.config.set({"num_workers": workers} if workers else {}))
             yield active_client()
         elif address == "local":
-            stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
-            yield _connect(stack.enter_context(_local_cluster(workers or CPU_COUNT)), stack)
+            yield _connect(_local_cluster(workers or CPU_COUNT, stack), stack)
         else:
             yield _connect(address, stack)
 
@@ -57,17 +58,20 @@ def worker_count() -> int:
     return dask.config.get("num_workers", None) or CPU_COUNT
 
 
-def _local_cluster(workers: int) -> Any:
+def _local_cluster(workers: int, stack: ExitStack) -> Any:
     from distributed import LocalCluster
 
-    return LocalCluster(
+    # After the import, or undoing these settings would take all of distributed's defaults away with them.
+    stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
+    cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
         host="127.0.0.1",
         dashboard_address="127.0.0.1:0",  # it listens on every interface unless it is given its own address
-        preload=[*dask.config.get("distributed.worker.preload"), _IGNORE_INTERRUPTS],
+        preload=[*dask.config.get("distributed.worker.preload"), _IGNORE_INTERRUPTS, _COLLECT_SELDOM],
         silence_logs=logging.CRITICAL,  # a task's error reaches the caller, and need not be logged as well
     )
+    return stack.enter_context(cluster)
 
 
 def _connect(target: Any, stack: ExitStack) -> Any:

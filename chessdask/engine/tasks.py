@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
+from itertools import chain
 from typing import Any, TypeVar
 
 import dask
@@ -29,16 +30,17 @@ __all__ = ["fold", "run", "run_delayed", "run_metered", "worker_count"]
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_MERGE_FAN_IN = 8
+_MERGE_FAN_IN = 16
+_MOST_CALLS_A_TASK = 8
 _LARGEST_REUSED_BYTES = 31 << 20
 
 
 def run(function: Callable[[Item], Value], items: Iterable[Item], label: str) -> list[Value]:
-    """Call `function` on each item, one task each, and give the results in order. `label` names the progress bar."""
+    """Call `function` on each item, in parallel, and give the results in order. `label` names the progress bar."""
     items = list(items)
     with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
-        tasks = [Task(call.key, call.make) for call in calls]
-        return _values(meter, tasks, tasks)
+        tasks = [Task(share[0].key, partial(_make_all, share)) for share in _shares(calls)]
+        return list(chain.from_iterable(_values(meter, tasks, tasks)))
 
 
 def run_metered(function: Callable[[Item], Value], items: Sequence[Item], meter: Meter, each: int = 0) -> list[Value]:
@@ -56,7 +58,7 @@ def fold(
     """
     items = list(items)
     with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
-        tasks = latest = [Task(call.key, call.make) for call in calls]
+        tasks = latest = [Task(share[0].key, partial(_make_and_merge, merge, share)) for share in _shares(calls)]
         while len(latest) > _MERGE_FAN_IN:
             groups = (latest[first : first + _MERGE_FAN_IN] for first in range(0, len(latest), _MERGE_FAN_IN))
             latest = [Task(_new_key("merge"), _merged, merge, *(task.ref() for task in group)) for group in groups]
@@ -91,11 +93,29 @@ class _Call:
 
 @contextmanager
 def _calls(function: Callable[[Item], Any], items: Sequence[Item], meter: Meter, each: int) -> Iterator[list[_Call]]:
-    name = funcname(function).lstrip("_")  # for the dashboard
-    calls = [_Call(_new_key(name), partial(function, item), meter, each, chessdask.__version__) for item in items]
+    name = _new_key(funcname(function).lstrip("_"))  # for the dashboard
+    keys = (f"{name}-{left:07}" for left in range(len(items), 0, -1))  # Dask starts with the highest
+    calls = [_Call(next(keys), partial(function, item), meter, each, chessdask.__version__) for item in items]
     yield calls
     for call in calls:  # a finished graph lingers until a garbage collection, and must not keep scratch folders alive
         call.work = None
+
+
+def _shares(calls: list[_Call]) -> Iterator[list[_Call]]:
+    """A task costs a cluster about 2 ms, so there one takes several calls: fewer toward the end, to finish together."""
+    workers, most, done = worker_count(), _MOST_CALLS_A_TASK if active_client() else 1, 0
+    while done < len(calls):
+        size = min(most, max(1, (len(calls) - done) // (2 * workers)))
+        yield calls[done : done + size]
+        done += size
+
+
+def _make_all(calls: list[_Call]) -> list[Any]:
+    return [call.make() for call in calls]
+
+
+def _make_and_merge(merge: Callable[[Any, Any], Any], calls: list[_Call]) -> Any:
+    return reduce(merge, (call.make() for call in calls))
 
 
 def _new_key(name: str) -> str:

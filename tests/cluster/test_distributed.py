@@ -197,3 +197,8 @@ def test_an_interrupted_command_says_so_and_cleans_up(web, tmp_path, options, st
     assert process.returncode == 130
     assert all(child.status() == psutil.STATUS_ZOMBIE for child in psutil.wait_procs(children, timeout=3)[1])
     assert not any((tmp_path / "games" / name).exists() for name in ("ingest.lock", "manifest.json"))
+
+
+def test_a_program_can_start_a_second_local_cluster():
+    program = "import chessdask as cd\nfor _ in range(2):\n    with cd.scheduler('local', 1): pass"
+    subprocess.run([sys.executable, "-c", program], check=True)

@@ -135,7 +135,7 @@ def test_parts_blocks_and_workers_change_nothing(result, played, tmp_path, monke
 @pytest.mark.slow
 def test_a_cluster_gives_what_threads_do(result, games):
     with cd.scheduler("local", workers=2):
-        other = cd.memory(games.select(), seed=3)
+        other = cd.memory(cd.open_games(games.location), seed=3)
         stored = cd.dfa(other.arrays["par"])
     assert other.findings == result.findings
     assert stored.hurst == pytest.approx(result.summary["hurst"]["par"], abs=1e-10)
