@@ -1,6 +1,5 @@
 """Games as PGN text that reads back as the same games: the inverse of `table`."""
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -116,7 +115,7 @@ def _only(wanted: pa.Array, text: pa.Array | str) -> pa.Array:
 
 
 def _tag_lines(name: Column | str, values: pa.Array) -> pa.Array:
-    if np.isin(byte_spans(values)[0], list(b'\\"')).any():
+    if any((byte_spans(values)[0] == byte).any() for byte in b'\\"'):
         values = pc.replace_substring(pc.replace_substring(values, "\\", "\\\\"), '"', '\\"')
     return joined("[", name, ' "', values, '"]\n')
 

@@ -1,14 +1,27 @@
 """Games' movetext, from plain lists of moves, clocks and evaluations. Each distinct piece of text is made once."""
 
+from collections.abc import Callable
+from typing import NamedTuple
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from chessdask.columns import Column, numbers, per_distinct, whole
+from chessdask.columns import Column, byte_spans, from_spans, numbers, per_distinct, pooled, whole
+from chessdask.jit import kernel
+from chessdask.pgn.bits import VECTOR, at, copy_bytes
 
 # Old programs stop reading at 255 bytes a line.
 _PLIES_PER_LINE = 10
 _COMMENTED_PLIES_PER_LINE = 2
+_NOTHING, _SPARE = pa.array([""]), pa.array([" " * VECTOR])
+
+
+class _Pieces(NamedTuple):
+    """Ply i has the text `texts[picks[i]]`, or none where that is -1."""
+
+    texts: pa.Array
+    picks: np.ndarray
 
 
 def movetext(games: pa.Table) -> pa.Array:
@@ -16,20 +29,26 @@ def movetext(games: pa.Table) -> pa.Array:
     moves = whole(games["moves"])
     lengths = numbers(pc.list_value_length(moves))
     offsets = np.append(0, np.cumsum(lengths))
-    game = np.repeat(np.arange(len(games)), lengths)
-    ply = np.arange(len(game)) - offsets[game]
+    ply = (np.arange(offsets[-1]) - offsets[:-1].repeat(lengths)).astype(np.int32)
 
-    comments = _comments(*(_by_ply(games[name], game, ply) for name in ("evals", "mates", "clocks")))
-    commented = numbers(comments.is_valid())
+    evals, mates, clocks = (_by_ply(games[name], lengths, ply) for name in ("evals", "mates", "clocks"))
+    commands = [
+        _each_distinct(evals, lambda pawns: joined(" [%eval ", pawns, "]")),
+        _each_distinct(mates, lambda moves: joined(" [%eval #", moves, "]")),
+        _each_distinct(clocks, _clock_commands),
+    ]
+    commented = np.logical_or.reduce([picks >= 0 for _, picks in commands])
+    opening, closing = (_Pieces(pa.array([brace]), commented - np.int32(1)) for brace in (" {", " }"))
+
     has_readings = numbers(games["clocks"].is_valid()) | numbers(games["evals"].is_valid())
-    starts_line = ply % np.where(has_readings, _COMMENTED_PLIES_PER_LINE, _PLIES_PER_LINE)[game] == 0
-    separators = pa.array([" ", "\n", ""]).take(starts_line.astype(np.int8) + (ply == 0))
+    starts_line = ply % np.where(has_readings, _COMMENTED_PLIES_PER_LINE, _PLIES_PER_LINE).repeat(lengths) == 0
+    separators = _Pieces(pa.array([" ", "\n", ""]), starts_line.astype(np.int32) + (ply == 0))
 
-    halfmove = ply + _first_halfmoves(games["fen"])[game]
-    numbered = (halfmove % 2 == 0) | (ply == 0) | np.roll(commented, 1)
-    labels = per_distinct(pa.array(halfmove, mask=~numbered), _move_numbers)
-    plies = pc.binary_join_element_wise(separators, labels, moves.flatten(), comments, "", null_handling="skip")
-    return pc.binary_join(pa.ListArray.from_arrays(offsets, plies), "")
+    halfmove = ply + _first_halfmoves(games["fen"]).repeat(lengths)
+    numbered = (halfmove & 1 == 0) | (ply == 0) | np.roll(commented, 1)
+    labels = _each_distinct(pa.array(halfmove, mask=~numbered), _move_numbers)
+    sans = _Pieces(moves.flatten(), np.arange(len(ply), dtype=np.int32))
+    return _assembled([separators, labels, sans, opening, *commands, closing], offsets)
 
 
 def joined(*parts: Column | str) -> pa.Array:
@@ -42,22 +61,47 @@ def clock_faces(seconds: np.ndarray, hour_digits: int) -> pa.Array:
     return joined(_padded(seconds // 3600, hour_digits), ":", _padded(seconds // 60 % 60), ":", _padded(seconds % 60))
 
 
-def _by_ply(lists: Column, game: np.ndarray, ply: np.ndarray) -> pa.Array:
+def _by_ply(lists: Column, lengths: np.ndarray, ply: np.ndarray) -> pa.Array:
     """The item for each move, from lists that may be null."""
     lists = whole(lists)
     if lists.null_count == len(lists):
         return pa.nulls(len(ply), lists.type.value_type)
-    absent = ply >= numbers(pc.list_value_length(lists))[game]
-    return lists.values.take(pa.array(numbers(lists.offsets)[game] + ply, mask=absent))
-
-
-def _comments(evals: pa.Array, mates: pa.Array, clocks: pa.Array) -> pa.Array:
-    evaluation = pc.coalesce(
-        per_distinct(evals, lambda pawns: joined(" [%eval ", pawns, "]")),
-        per_distinct(mates, lambda moves: joined(" [%eval #", moves, "]")),
+    listed = numbers(pc.list_value_length(lists))
+    if np.array_equal(listed, lengths):
+        return lists.flatten()
+    return lists.values.take(
+        pa.array(numbers(lists.offsets)[:-1].repeat(lengths) + ply, mask=ply >= listed.repeat(lengths))
     )
-    clock = per_distinct(clocks, _clock_commands)
-    return joined(" {", pc.coalesce(joined(evaluation, clock), evaluation, clock), " }")
+
+
+def _each_distinct(values: pa.Array, write: Callable[[pa.Array], pa.Array]) -> _Pieces:
+    encoded = values.dictionary_encode()
+    return _Pieces(write(encoded.dictionary), numbers(encoded.indices, missing=-1))
+
+
+def _assembled(columns: list[_Pieces], offsets: np.ndarray) -> pa.Array:
+    """For each game, its plies' pieces end to end. Arrow's own joins take ten times as long over so many."""
+    pool = pa.concat_arrays([*(array for texts, _ in columns for array in (_NOTHING, texts)), _SPARE])
+    firsts = np.cumsum([1, *(len(texts) + 1 for texts, _ in columns[:-1])])
+    picks = np.array([picks for _, picks in columns], np.int32) + firsts.astype(np.int32)[:, None]
+    data, ends = byte_spans(pool)
+    size = int(np.diff(ends).take(picks).sum())
+    text, game_ends = pooled(size + VECTOR), np.zeros(len(offsets), np.int64)
+    _copy_pieces(data, ends, picks, offsets, text, game_ends)
+    return from_spans(text[:size], game_ends, pa.string())
+
+
+@kernel(_nrt=False)
+def _copy_pieces(
+    data: np.ndarray, ends: np.ndarray, picks: np.ndarray, offsets: np.ndarray, text: np.ndarray, game_ends: np.ndarray
+) -> None:
+    end = 0
+    for game in range(len(offsets) - 1):
+        for ply in range(offsets[game], offsets[game + 1]):
+            for column in range(len(picks)):
+                piece = picks[column, ply]
+                end = copy_bytes(data, at(ends, piece), at(ends, piece + 1), text, end)
+        game_ends[game + 1] = end
 
 
 def _clock_commands(seconds: pa.Array) -> pa.Array:

@@ -56,11 +56,10 @@ class Assignments:
         rows = [(rule, length, *hurst[rule]) for rule in RULES for length, hurst in by_length.items()]
         return pd.DataFrame(rows, columns=["rule", "length", "hurst", "sd"])
 
-    def measure(self, lines: np.ndarray) -> Windows:
-        """DFA of every series of a whole sequence of integer line ids, at the default scales and lengths."""
-        rows, distinct = pd.factorize(lines)
-        table = self.values(distinct, np.bincount(rows))
-        return Windows.by_length(self.series, len(lines)).look_up(table, rows)
+    def measure(self, lines: np.ndarray, popularity: np.ndarray) -> Windows:
+        """DFA of every series of a whole sequence of ids, which index `popularity`, at default scales and lengths."""
+        table = self.values(np.arange(len(popularity)), popularity)
+        return Windows.by_length(self.series, len(lines)).look_up(table, lines)
 
 
 def uniform_values(lines: np.ndarray, count: int, seed: int) -> np.ndarray:

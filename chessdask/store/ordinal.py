@@ -108,7 +108,7 @@ class OrderedLines:
 
 
 def ordered_lines(games: Games, depth: int = 4, seed: int = 0) -> OrderedLines:
-    """Put the selected games in ordinal time. The sort is kept with `games`, and one serves all depths up to 24.
+    """Put the selected games in ordinal time. The sort is kept with `games`, and one serves all depths up to 16.
 
     Raises NotEnoughDataError if no game has a line and a full date.
     """

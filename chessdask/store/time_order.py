@@ -22,7 +22,7 @@ from chessdask.store.line_ids import PLIES_PER_WORD, check_depth, opening_words,
 from chessdask.store.parts import MAX_PART_ROWS
 
 SECOND, DAY = 1000, 86_400_000  # in milliseconds, the unit of every time here
-USUAL_REACH = 24  # plies kept of each game, so that one sort serves every depth that is commonly asked for
+USUAL_REACH = 16  # plies kept of each game, so that one sort serves every depth that is commonly asked for
 PIECE_ROWS = (30_000, 400_000)  # the least and the most that a piece is planned to hold
 _PIECES_WANTED = 8  # the layout never depends on the workers, so that results cannot
 _SAMPLES_PER_PIECE = 400  # pieces then differ in size by about 5%

@@ -8,7 +8,7 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import dask
 import psutil
@@ -26,8 +26,8 @@ from tests.store.pgn_files import stored
 
 @pytest.fixture(scope="module")
 def cluster():
-    with _local_cluster(2) as cluster:
-        yield cluster
+    with ExitStack() as stack:
+        yield _local_cluster(2, stack)
 
 
 @pytest.fixture

@@ -178,8 +178,8 @@ def test_bad_input_is_named(x, options, message):
 def test_rules_give_each_line_its_popularity_and_fixed_random_values():
     rules, lines = Assignments(count=3, seed=7), np.random.default_rng(6).zipf(1.5, 3000)
     distinct, rows, popularity = np.unique(lines, return_inverse=True, return_counts=True)
-    table = rules.values(distinct, popularity)
-    measured = rules.measure(lines).fluctuations()
+    table = rules.values(np.arange(len(distinct)), popularity)
+    measured = rules.measure(rows, popularity).fluctuations()
     np.testing.assert_array_equal(table[:, rules.columns("par")].ravel(), popularity)
     np.testing.assert_allclose(measured.hurst, [cd.dfa(series[rows]).hurst for series in table.T], atol=1e-10)
 
@@ -196,5 +196,6 @@ def test_random_values_follow_their_laws_independently():
 
 
 def test_a_constant_series_beside_others_has_no_h():
-    hurst = Assignments(count=2).measure(np.random.default_rng(7).permutation(np.arange(3000) % 3)).fluctuations().hurst
+    lines = np.random.default_rng(7).permutation(np.arange(3000) % 3)
+    hurst = Assignments(count=2).measure(lines, np.bincount(lines)).fluctuations().hurst
     assert np.isnan(hurst[0]) and np.isfinite(hurst[1:]).all()

@@ -21,7 +21,8 @@ from chessdask.engine.workers import check_workers
 from chessdask.locations import Location
 from chessdask.models.growth.simulation import GrowthModel, run_seed
 
-_STEPS_A_TASK = 2_000_000  # enough to hide the cost of a task and its writes
+_STEPS_A_TASK = 10_000_000  # enough to hide the cost of a task and its writes, which hold the GIL
+_FEWEST_BATCHES = 4  # of one model, to share among the workers
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,7 @@ class Ensembles:
     @property
     def batch_size(self) -> int:
         """Runs in one task, and so in one chunk. The workers have no say, so any cluster can resume any other's."""
-        return min(max(_STEPS_A_TASK // self.length, 1), self.replicates)
+        return max(min(_STEPS_A_TASK // self.length, self.replicates // _FEWEST_BATCHES), 1)
 
     @property
     def description(self) -> dict[str, Any]:

@@ -64,7 +64,7 @@ def measure(lines: np.ndarray, seed: int) -> Measures:
     """Measure ids that are dense from 0. `seed` draws the values that the random rules give to lines."""
     counts = np.bincount(lines)
     popularity, gaps = Tally.of(counts), top_line_gaps(lines, counts)
-    hurst, hurst_long = _hurst(lines, seed)
+    hurst, hurst_long = _hurst(lines, counts, seed)
     statistics = {
         "p": len(counts) / len(lines),
         "exponent": fit_binned(popularity).exponent,
@@ -86,10 +86,10 @@ def top_line_gaps(lines: np.ndarray, counts: np.ndarray) -> Gaps:
     return Gaps.of(np.flatnonzero(lines == int(counts.argmax())))
 
 
-def _hurst(lines: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
+def _hurst(lines: np.ndarray, counts: np.ndarray, seed: int) -> tuple[np.ndarray, float]:
     """H by rule and length; and PAR's H at long range, if the scales reach far enough."""
     rules = Assignments(ASSIGNMENTS, seed)
-    by_length = rules.measure(lines).fluctuations_by_length()
+    by_length = rules.measure(lines, counts).fluctuations_by_length()
     by_series = np.array([fluctuations.hurst for fluctuations in by_length])
     by_rule = np.array([by_series[:, rules.columns(rule)].mean(axis=1) for rule in RULES])
     if not by_length[-1].reaches_long_range:
