@@ -18,10 +18,10 @@ from chessdask.engine.ordering import distinct_values, group_order
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.tasks import fold
 from chessdask.hashing import salted
+from chessdask.pgn.schema import DAY
 from chessdask.stats.permutation import shuffled_positions
 from chessdask.stats.tally import Tally
 from chessdask.store.games import Games
-from chessdask.store.time_order import DAY
 
 # Each null's name in tables and summaries, and in prose.
 NULLS = {

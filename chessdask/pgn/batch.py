@@ -16,7 +16,7 @@ from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tag_names import TYPED_TAGS
 
 GAMES_PER_BATCH = 100_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
-TAG_CACHE_BITS = 16
+TAG_CACHE_BITS = 15
 WORD_CACHE_BITS = 15
 _TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + 4 * LOOKAHEAD
 _READING_BYTES_PER_RECORD = MAX_PLIES * MAX_BYTES_PER_READING + 1
@@ -34,7 +34,7 @@ RECORD = np.dtype(  # 64 bytes, since reading one field of every record costs as
     + _fields(np.int8, "rejection", "result", "has_tags", "is_replayed", "is_set_up"),
     align=True,
 )
-# One for each distinct tag as written. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
+# One for each stored tag. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
 TAG = np.dtype(_fields(np.int8, "slot", "is_malformed"))
 # All that it takes to tell a tag from nearly any other, and to use it, without waiting for a second cache miss.
 CACHED_TAG = np.dtype(_fields(np.int32, "number", "raw_start", "length") + _fields(np.int16, "check", "slot"))
@@ -73,7 +73,7 @@ class Batch(NamedTuple):
 
 def new_batch() -> Batch:
     capacity = GAMES_PER_BATCH
-    tags = 4 * capacity + MAX_TAGS + 2
+    tags = 6 * capacity + MAX_TAGS + 2
     tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
     store = TagStore(
         np.zeros(1 << TAG_CACHE_BITS, CACHED_TAG),
@@ -115,6 +115,7 @@ def has_room(batch: Batch) -> bool:
         used.records < len(batch.records)
         and used.tags + MAX_TAGS < len(batch.store.tags)
         and used.raw + _TAG_BYTES_PER_RECORD < len(batch.store.raw)
+        and batch.store.string_ends[2 * used.tags] + _TAG_BYTES_PER_RECORD < len(batch.store.strings)
         and last.others_end + MAX_TAGS < len(batch.other_tags)
         and last.moves_end + MAX_PLIES < len(batch.moves)
         and last.clocks_end + _READING_BYTES_PER_RECORD < len(batch.clocks)

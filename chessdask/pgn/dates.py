@@ -10,12 +10,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import numbers
+from chessdask.pgn.schema import DAY as DAY_MS
 from chessdask.pgn.schema import PRECISIONS, Flag
 from chessdask.pgn.tags import Tag, Tags
 
 DATE_ORDERS = ("dmy", "mdy", "unknown")
 NO_DATE, YEAR, MONTH, DAY, SECOND = range(5)  # one more than the place in PRECISIONS
-_DAY_MS = 86_400_000
 _EPOCH = date(1970, 1, 1).toordinal()
 _PART = r"(\d\d?|\?\??)"
 _YEAR_FIRST = re.compile(rf"(\d{{4}})(?:[-./] ?{_PART}(?:[-./] ?{_PART})?)?\.?", re.ASCII)
@@ -67,7 +67,7 @@ def _sound_part(year: int, month: int, day: int) -> tuple[int, int, int]:
         with suppress(ValueError):
             start = date(year, month if precision > YEAR else 1, day if precision > MONTH else 1)
             if 1000 <= year <= 2200:
-                return (start.toordinal() - _EPOCH) * _DAY_MS, precision, Flag.IMPOSSIBLE_DATE * (precision < given)
+                return (start.toordinal() - _EPOCH) * DAY_MS, precision, Flag.IMPOSSIBLE_DATE * (precision < given)
     return 0, NO_DATE, Flag.IMPOSSIBLE_DATE * (given > NO_DATE)
 
 
@@ -133,9 +133,9 @@ def _end_times(
     if date_tag.is_absent and time_tag.is_absent:
         return start, np.zeros(len(start), bool)
     (day, day_precision, _), time_of_day = _dates(date_tag, order), _times_of_day(time_tag)
-    end = np.where(day_precision == DAY, day, start - start % _DAY_MS) + time_of_day - _zone_offsets(time_tag)
+    end = np.where(day_precision == DAY, day, start - start % DAY_MS) + time_of_day - _zone_offsets(time_tag)
     # With no date of its own, the end is within a day of a known start, though perhaps past midnight.
-    end = np.where((day_precision < DAY) & (precision == SECOND), start + (end - start) % _DAY_MS, end)
+    end = np.where((day_precision < DAY) & (precision == SECOND), start + (end - start) % DAY_MS, end)
     # Old chess.com archives repeat the start as the end.
     is_sound = (time_of_day >= 0) & (precision >= DAY) & (end > start)
     tags.keep("EndDate", date_tag, ~is_sound)

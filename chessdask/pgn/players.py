@@ -26,7 +26,7 @@ def site_columns(tags: Tags) -> tuple[dict[str, pa.Array], dict[str, np.ndarray]
     """The columns site, game_id and place, and which games belong to each site."""
     place, link, id_tag = tags["Site"], tags["Link"], tags["GameId"]
     game_id = _lichess_ids(place)
-    place = place.only(~game_id.present()).compacted()
+    place = place.only(~game_id.present()).compacted().distinct()
     on_lichess = game_id.present() | place.matches(r"^(https?://)?lichess\.org/?$")
     game_id = game_id.where(on_lichess & ~game_id.present(), id_tag)
     tags.keep("GameId", id_tag, ~on_lichess)
@@ -51,7 +51,7 @@ def _lichess_ids(sites: Tag) -> Tag:
     """The id in each address of a Lichess game. A dump has a new one for every game, so the usual form goes first."""
     words = _usual_ids(*byte_spans(sites.values))
     is_usual = (words != 0) & ~np.isin(words, _PAGE_WORDS)
-    others = sites.only(~sites.spread(is_usual)).compacted()
+    others = sites.only(~sites.spread(is_usual)).compacted().distinct()
     others = others.map(lambda values: pc.struct_field(pc.extract_regex(values, _LICHESS_GAME), 0))
     usual = from_spans(words.view(np.uint8), np.arange(len(words) + 1) * _ID_BYTES, pa.string(), is_usual)
     return Tag(usual, sites.index).where(~sites.spread(is_usual), others.without(*_LICHESS_PAGES))
@@ -76,7 +76,7 @@ def _usual_ids(data: np.ndarray, offsets: np.ndarray) -> np.ndarray:
 def player_columns(tags: Tags, side: str, sites: dict[str, np.ndarray]) -> dict[str, pa.Array]:
     """One side's name, key, FIDE id, title, rating and rating change."""
     prefix = side.title()
-    name, title = tags[prefix], tags[f"{prefix}Title"].without("-").map(pc.utf8_upper)
+    name, title = tags[prefix].distinct(), tags[f"{prefix}Title"].without("-").map(pc.utf8_upper)
     rating = _integers(tags, f"{prefix}Elo", pa.int16(), least=1)
 
     is_online = np.logical_or.reduce(list(sites.values()))

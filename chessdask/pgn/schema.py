@@ -9,6 +9,7 @@ SPEEDS = ("ultrabullet", "bullet", "blitz", "rapid", "classical", "correspondenc
 RESULTS = ("0-1", "1/2-1/2", "1-0", "*")  # a finished game's index is twice White's score
 PRECISIONS = ("year", "month", "day", "second")
 EVENT_KINDS = ("game", "arena", "swiss", "simul", "tournament")
+SECOND, DAY = 1000, 86_400_000  # in milliseconds, the unit of times
 TWIN_PLIES = 40  # from this length on, equal moves suggest one game even under other spellings
 
 

@@ -31,10 +31,11 @@ Columns = dict[str, pa.Array]
 def games_table(batch: Batch, rows: np.ndarray | slice, date_order: str | None) -> pa.Table:
     """Every column of GAME_SCHEMA but the source's, for the given records. Text is dictionary-encoded."""
     tags, records = Tags(batch, rows), batch.records[rows]
-    columns, sites = _people_columns(tags)
+    columns, sites = site_columns(tags)
+    columns |= _both_players(tags, sites)
     times, date_flags = time_columns(tags, date_order)
     result, result_flags = _results(tags, records["result"])
-    columns |= times | _time_control_columns(tags["TimeControl"]) | _move_columns(batch, rows)
+    columns |= times | _time_control_columns(tags["TimeControl"], sites["lichess"]) | _move_columns(batch, rows)
     columns |= _event_columns(tags["Event"], sites["lichess"], numbers(columns["white_rating_change"].is_valid()))
     columns |= {
         "result": result,
@@ -55,19 +56,19 @@ def games_table(batch: Batch, rows: np.ndarray | slice, date_order: str | None) 
 def selectable_columns(batch: Batch, rows: np.ndarray | slice, date_order: str | None, names: list[str]) -> pa.Table:
     """At least the named columns of time control, time and players, and the `flags` and `tags` of any dates."""
     tags = Tags(batch, rows)
-    columns, flags = _time_control_columns(tags["TimeControl"]), np.zeros(len(batch.records[rows]), np.int16)
+    _, sites = site_columns(tags)
+    columns = _time_control_columns(tags["TimeControl"], sites["lichess"])
+    flags = np.zeros(len(batch.records[rows]), np.int16)
     if "time" in names:
         times, flags = time_columns(tags, date_order)
         columns |= times | {"tags": tags.others()}
     if not columns.keys() >= set(names):
-        columns |= _people_columns(tags)[0]
+        columns |= _both_players(tags, sites)
     return pa.table(columns | {"flags": flags})
 
 
-def _people_columns(tags: Tags) -> tuple[Columns, dict[str, np.ndarray]]:
-    """The columns of the site and of both players, and which games belong to each site."""
-    columns, sites = site_columns(tags)
-    return columns | player_columns(tags, "white", sites) | player_columns(tags, "black", sites), sites
+def _both_players(tags: Tags, sites: dict[str, np.ndarray]) -> Columns:
+    return player_columns(tags, "white", sites) | player_columns(tags, "black", sites)
 
 
 def _results(tags: Tags, in_movetext: np.ndarray) -> tuple[pa.Array, np.ndarray]:
@@ -82,12 +83,14 @@ def _results(tags: Tags, in_movetext: np.ndarray) -> tuple[pa.Array, np.ndarray]
     return Tag(pa.array([None, *RESULTS]), result + 1).column(), conflict * int(Flag.RESULT_CONFLICT)
 
 
-def _time_control_columns(tag: Tag) -> Columns:
+def _time_control_columns(tag: Tag, on_lichess: np.ndarray) -> Columns:
     controls = [parse_time_control(text) if text else TimeControl() for text in tag.values.to_pylist()]
     speeds, bases, increments = zip(*controls, strict=True)
+    by_post = on_lichess & tag.matches("^-$")  # elsewhere that says only that there was no clock
+    speed = Tag(pa.array(speeds, pa.string()), tag.index).where(by_post, Tag.constant("correspondence", by_post))
     return {
         "time_control": tag.column(),
-        "speed": Tag(pa.array(speeds, pa.string()), tag.index).column(),
+        "speed": speed.column(),
         "base_seconds": Tag(pa.array(bases, pa.int32()), tag.index).plain(),
         "increment_seconds": Tag(pa.array(increments, pa.int32()), tag.index).plain(),
     }

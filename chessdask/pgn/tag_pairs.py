@@ -9,6 +9,7 @@ from chessdask.pgn.batch import TAG_CACHE_BITS, TagStore
 from chessdask.pgn.bits import (
     VECTOR,
     at,
+    at_most,
     bits_below,
     char,
     copy_bytes,
@@ -21,10 +22,14 @@ from chessdask.pgn.bits import (
     slot_of,
 )
 from chessdask.pgn.searching import LOOKAHEAD, find_either, is_line_break, line_end, skip_blanks, tag_name
-from chessdask.pgn.tag_names import TAG_CODES, find_name
+from chessdask.pgn.tag_names import OTHER_TAG, TAG_CODES, TYPED_TAGS, find_name
 
 _CHECK_BITS = 15
 _ADDRESS = int.from_bytes(b'"http', "little")
+_SITE, _WHITE, _BLACK = map(TYPED_TAGS.index, ("Site", "White", "Black"))
+_SITE_OPENING, _WHITE_OPENING, _BLACK_OPENING = (
+    int.from_bytes(opening, "little") for opening in (b'[Site "', b'[White "', b'[Black "')
+)
 _QUOTE, _BACKSLASH = ord('"'), ord("\\")
 
 
@@ -90,6 +95,38 @@ def short_line_end(text: np.ndarray, start: int) -> int:
 
 
 @hot_step
+def seldom_repeated(text: np.ndarray, start: int) -> tuple[int, int]:
+    """The slot of a tag that names a game or a player, and where its value starts; for any other, OTHER_TAG.
+
+    There are so many of those that the cache would miss the processor's own, and copying each is quicker.
+    """
+    word = load_word(text, start)
+    if word == _WHITE_OPENING or word == _BLACK_OPENING:
+        return _WHITE if word == _WHITE_OPENING else _BLACK, start + 8
+    return _SITE if word & bits_below(56) == _SITE_OPENING else OTHER_TAG, start + 7
+
+
+@hot_step
+def is_plain_value(text: np.ndarray, start: int, stop: int) -> bool:
+    """Whether `text[start:stop]` is a short value and then `"]`, with nothing to trim, unwrap or unescape."""
+    length = stop - start - 2
+    special = equal_to(text, start, _QUOTE) | equal_to(text, start, _BACKSLASH) | at_most(text, start, char(" ") - 1)
+    has_ends = at(text, start) > char(" ") and at(text, stop - 3) > char(" ") and at(text, stop - 2) == _QUOTE
+    return 0 < length == lowest_bit(special) < VECTOR and has_ends
+
+
+@hot_step
+def store_plain_value(text: np.ndarray, start: int, stop: int, slot: int, store: TagStore, used: Any) -> int:
+    """Store a typed tag of which `is_plain_value` holds, without its name, and give its number."""
+    number, used.tags = used.tags, used.tags + 1
+    tag, end = store.tags[np.uint64(number)], at(store.string_ends, 2 * number)
+    tag.slot, tag.is_malformed = slot, False
+    put(store.string_ends, 2 * number + 1, end)
+    put(store.string_ends, 2 * number + 2, copy_bytes(text, start, stop - 2, store.strings, end))
+    return number
+
+
+@hot_step
 def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[bool, np.int64, np.int64]:
     """Whether the tag `text[start:stop]` is in the cache and, if so, its number and slot."""
     place, check = _place_and_check(text, start, stop)
@@ -112,13 +149,14 @@ def _place_and_check(text: np.ndarray, start: int, stop: int) -> tuple[int, int]
 
 @hot_step
 def _same_bytes(first: np.ndarray, first_start: int, second: np.ndarray, second_start: int, length: int) -> bool:
-    """Two vectors at a time, since most tags fit in two and a branch on their length would often be guessed wrong."""
-    while True:
-        far_half = differing(first, first_start + VECTOR, second, second_start + VECTOR)
-        same = lowest_bit(differing(first, first_start, second, second_start) | far_half << VECTOR)
-        if same >= length or same < 2 * VECTOR:
-            return same >= length
-        first_start, second_start, length = first_start + same, second_start + same, length - same
+    """The first and last vector cover most tags, with no branch on a length that would often be guessed wrong."""
+    last = max(length - VECTOR, 0)
+    unequal = differing(first, first_start, second, second_start)
+    unequal |= differing(first, first_start + last, second, second_start + last)
+    while last > VECTOR and not unequal:
+        last -= VECTOR
+        unequal = differing(first, first_start + last, second, second_start + last)
+    return unequal & bits_below(min(length, VECTOR)) == 0
 
 
 @step(_nrt=False)
@@ -138,8 +176,7 @@ def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: A
         cached = store.cache[place]
         cached.number, cached.slot, cached.check = number, tag.slot, check
         cached.raw_start, cached.length = used.raw, stop - start
-        copy_bytes(text, start, stop, store.raw, used.raw)
-    used.raw += stop - start
+        used.raw = copy_bytes(text, start, stop, store.raw, used.raw)
     return number
 
 

@@ -18,7 +18,15 @@ from chessdask.pgn.searching import (
     starts_tag,
 )
 from chessdask.pgn.tag_names import OTHER_TAG
-from chessdask.pgn.tag_pairs import intern, look_up, short_line_end, tag_end
+from chessdask.pgn.tag_pairs import (
+    intern,
+    is_plain_value,
+    look_up,
+    seldom_repeated,
+    short_line_end,
+    store_plain_value,
+    tag_end,
+)
 from chessdask.pgn.tokens import REMARK, UNREADABLE, is_first_move_number, read_token
 
 _MALFORMED_TAG = int(Flag.MALFORMED_TAG)
@@ -28,7 +36,7 @@ _MAX_STRAY_BYTES = 120  # among tags; this and the name of the next tag fit in L
 @hot_step
 def read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Batch, number: int) -> tuple[int, bool]:
     """Note the tags of record `number`. Give where they end, and whether a well-formed one of them has a column."""
-    record, store = batch.records[number], batch.store
+    record, store, used = batch.records[number], batch.store, batch.used[0]
     count, first_slot, has_typed_tag, previous_end = 0, np.int64(OTHER_TAG), False, index
     while True:
         index = skip_blanks(text, index, end)
@@ -47,7 +55,7 @@ def read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Bat
         following = skip_blanks(text, stop, end)
         if following >= end and not is_final:
             return end, has_typed_tag
-        tag_number = intern(text, index, stop, store, batch.used[0])
+        tag_number = intern(text, index, stop, store, used)
         tag = store.tags[np.uint64(tag_number)]
         slot = np.int64(tag.slot)
         if tag.is_malformed and not (starts_tag(text, index) or starts_tag(text, following)):
@@ -63,16 +71,16 @@ def read_tags(text: np.ndarray, index: int, end: int, is_final: bool, batch: Bat
             has_typed_tag |= not tag.is_malformed
         record.flags |= _MALFORMED_TAG if tag.is_malformed else 0
         first_slot = slot if count == 0 else first_slot
-        index, usual = _read_usual_tags(text, stop, end, MAX_TAGS - count - 1, store, batch.typed_tags[:, number])
+        index, usual = _read_usual_tags(text, stop, end, MAX_TAGS - count - 1, store, used, batch.typed_tags[:, number])
         count, previous_end, has_typed_tag = count + 1 + usual, index, has_typed_tag or usual > 0
     return index, has_typed_tag
 
 
 @step(_nrt=False)
 def _read_usual_tags(
-    text: np.ndarray, index: int, end: int, most: int, store: TagStore, by_slot: np.ndarray
+    text: np.ndarray, index: int, end: int, most: int, store: TagStore, used: Any, by_slot: np.ndarray
 ) -> tuple[int, int]:
-    """The inner loop: take lines that each hold a sound typed tag, which an earlier game had and this one has not.
+    """The inner loop: take lines that each hold a sound typed tag, of a usual kind, that this game lacks.
 
     Starts at the end of a tag. Gives the end of the last that it took, and their number.
     """
@@ -86,9 +94,15 @@ def _read_usual_tags(
         stop = short_line_end(text, start)
         if not start < stop < end:
             return index, taken
-        is_known, tag_number, slot = look_up(text, start, stop, store)
-        if not is_known or slot == OTHER_TAG or at(by_slot, slot):
-            return index, taken
+        slot, value_start = seldom_repeated(text, start)
+        if slot != OTHER_TAG:
+            if at(by_slot, slot) or not is_plain_value(text, value_start, stop):
+                return index, taken
+            tag_number = store_plain_value(text, value_start, stop, slot, store, used)
+        else:
+            is_known, tag_number, slot = look_up(text, start, stop, store)
+            if not is_known or slot == OTHER_TAG or at(by_slot, slot):
+                return index, taken
         put(by_slot, slot, tag_number)
         index = stop
     return index, most

@@ -24,6 +24,7 @@ class Tag:
 
     values: pa.Array
     index: np.ndarray
+    is_distinct: bool = False  # whether each other value is known to be there once, and not null
 
     @property
     def is_absent(self) -> bool:
@@ -58,6 +59,14 @@ class Tag:
         is_used = np.bincount(np.append(self.index, 0), minlength=len(self.values)) > 0
         return Tag(self.values.filter(is_used), self.spread(np.cumsum(is_used, dtype=np.int32) - 1))
 
+    def distinct(self) -> "Tag":
+        """With each value once."""
+        if self.is_distinct:
+            return self
+        encoded = self.values.dictionary_encode()
+        values = pa.concat_arrays([pa.nulls(1, self.values.type), encoded.dictionary])
+        return Tag(values, self.spread(numbers(encoded.indices, missing=-1) + 1), is_distinct=True)
+
     def where(self, games: np.ndarray, other: "Tag") -> "Tag":
         """`other` for these games, and this tag for the rest."""
         if not games.any() or games.all():
@@ -79,9 +88,9 @@ class Tag:
     def column(self) -> pa.DictionaryArray:
         if self.values.null_count == len(self.values):
             return pa.nulls(len(self.index), pa.dictionary(pa.int32(), pa.string()))
-        encoded = self.values.dictionary_encode()
-        indices = Tag(encoded.indices, self.index).plain()
-        return pa.DictionaryArray.from_arrays(indices, encoded.dictionary, safe=False)
+        tag = self.distinct()
+        indices = pa.array(tag.index - 1, mask=None if tag.index.all() else tag.index == 0)
+        return pa.DictionaryArray.from_arrays(indices, tag.values[1:], safe=False)
 
     @classmethod
     def constant(cls, text: str, games: np.ndarray) -> "Tag":

@@ -22,8 +22,6 @@ class TimeControl(NamedTuple):
 @lru_cache(maxsize=4096)
 def parse_time_control(text: str) -> TimeControl:
     """Read `180+2`, `180`, `5|5`, `40/7200:3600` or `1/86400`. Anything else has no speed."""
-    if text == "-":
-        return TimeControl("correspondence")
     if text in ("0", "0+0"):  # how some programs say that there was no clock
         return TimeControl()
     if match := _SECONDS.fullmatch(text):

@@ -4,7 +4,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from chessdask.columns import Column, byte_spans, codes, numbers, per_distinct, whole
-from chessdask.pgn.schema import PRECISIONS
+from chessdask.pgn.schema import DAY, PRECISIONS, SECOND
 from chessdask.pgn.write_moves import clock_faces, joined, movetext
 
 _AS_THEY_ARE = {
@@ -25,7 +25,6 @@ PGN_COLUMNS = [
     *_AS_THEY_ARE.values(),
 ]
 _DATE_FORMATS = ("%Y.??.??", "%Y.%m.??", "%Y.%m.%d", "%Y.%m.%d")  # for each of PRECISIONS
-_DAY_SECONDS = 86_400
 
 Tags = dict[str, pa.Array]
 
@@ -103,7 +102,7 @@ def _dates(times: pa.Array, form: str) -> pa.Array:
 
 
 def _times_of_day(times: pa.Array) -> pa.Array:
-    return _only(times.is_valid(), clock_faces(numbers(times) // 1000 % _DAY_SECONDS, hour_digits=2))
+    return _only(times.is_valid(), clock_faces(numbers(times) % DAY // SECOND, hour_digits=2))
 
 
 def _signed(changes: pa.Array) -> pa.Array:

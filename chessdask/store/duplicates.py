@@ -21,7 +21,7 @@ from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import run, worker_count
 from chessdask.locations import Location
-from chessdask.pgn.schema import GAME_SCHEMA
+from chessdask.pgn.schema import DAY, GAME_SCHEMA
 from chessdask.store.chunks import group_parts
 from chessdask.store.copies import PLACE, TRAIT_COLUMNS, groups, kept_copies, traits
 from chessdask.store.manifest import Manifest, Part
@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 
 _KEYS_PER_BUCKET = 4_000_000
 _GAMES_PER_BUCKET = 500_000
-_SLACK_MS = 45 * 86_400_000  # copies with one id may disagree on the date, but not by more than this
+_SLACK_MS = 45 * DAY  # copies with one id may disagree on the date, but not by more than this
 _LISTED = ("white", "black", "time", "game_id", *PLACE)
 
 
@@ -127,9 +127,8 @@ def _suspects(shares: list[_Share], scratch: Scratch, extra_columns: Sequence[st
 def _route_keys(count: int, share: _Share) -> tuple[pa.Table, np.ndarray]:
     place = PLACE if any(part.without_id for part in share.parts) else ()
     group = groups(share.read(["key", "twin_key", *place]))
-    return pa.table({"group": group, "age": np.arange(len(group)) + (share.number << 32)}), buckets_by_hash(
-        group, count
-    )
+    ages = np.arange(len(group)) + (share.number << 32)
+    return pa.table({"group": group, "age": ages}), buckets_by_hash(group, count)
 
 
 def _to_their_shares(ages: np.ndarray) -> tuple[pa.Table, np.ndarray]:

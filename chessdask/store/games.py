@@ -71,7 +71,7 @@ class Games:
 
         since, until: a year, month or day ("2025", "2025-05", "2025-05-31") or a datetime; both ends count.
         speed, time_control, title: one or several ("blitz", "180+2" in seconds, "GM"); either player's title counts.
-        rating: a band for the players' mean, as (1700, 1900) or "1700-1900"; both ends count.
+        rating: a band for the players' mean rounded down, as (1700, 1900) or "1700-1900"; both ends count.
         player: one or several names, of whom one must play. "lichess:name" picks a site, "fide:1503014" a FIDE id.
         exclude_players: a list of names, or a file with one on each line.
         """

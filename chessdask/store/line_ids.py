@@ -5,16 +5,15 @@ Ids compare within one depth only. 0 is left free, to stand for no line.
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from numbers import Integral
 
 import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import Column, byte_spans, numbers, pooled
 from chessdask.engine.tasks import fold
-from chessdask.errors import ChessdaskError
 from chessdask.hashing import hash_columns
 from chessdask.jit import hot_step, kernel
+from chessdask.parameters import check_whole
 from chessdask.pgn.bits import at, bits_below, load_word, reversed_bytes
 from chessdask.store.chunks import Chunk
 
@@ -24,8 +23,7 @@ MAX_DEPTH = 200
 
 def check_depth(depth: int) -> None:
     """Refuse a depth at which lines cannot be told apart."""
-    if not isinstance(depth, Integral) or not 1 <= depth <= MAX_DEPTH:
-        raise ChessdaskError(f"The depth must be a whole number of plies from 1 to {MAX_DEPTH}, not {depth!r}.")
+    check_whole("The depth, in plies,", depth, 1, MAX_DEPTH)
 
 
 def word_count(depth: int) -> int:

@@ -12,9 +12,10 @@ from chessdask.columns import numbers
 from chessdask.engine.ordering import distinct_values, first_rows
 from chessdask.errors import NotEnoughDataError
 from chessdask.pgn.notation import san_lists
+from chessdask.pgn.schema import SECOND
 from chessdask.store.games import Games
 from chessdask.store.line_ids import line_ids, moves_in_words
-from chessdask.store.time_order import SECOND, Cargo, TimeOrder, TimePiece, time_order, word_names
+from chessdask.store.time_order import Cargo, TimeOrder, TimePiece, time_order, word_names
 
 if TYPE_CHECKING:
     import dask.dataframe as dd

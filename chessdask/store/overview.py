@@ -14,12 +14,11 @@ from chessdask.columns import Column, numbers
 from chessdask.engine.tasks import fold
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
-from chessdask.pgn.schema import Flag
+from chessdask.pgn.schema import DAY, Flag
 from chessdask.stats.tally import Tally
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.overview_text import as_text
-from chessdask.store.time_order import DAY
 
 _CATEGORIES = {
     "date_precisions": "time_precision",

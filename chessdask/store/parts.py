@@ -14,7 +14,7 @@ from chessdask.columns import codes, numbers, whole
 from chessdask.engine.ordering import group_order
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
-from chessdask.pgn.schema import GAME_SCHEMA
+from chessdask.pgn.schema import DAY, GAME_SCHEMA
 from chessdask.store.manifest import Part
 
 MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
@@ -191,7 +191,7 @@ def _by_period(games: pa.Table) -> Iterator[tuple[str, pa.Table]]:
     if not len(games):
         return
     dated = numbers(games["time"].is_valid())
-    days = numbers(games["time"]) // 86_400_000
+    days = numbers(games["time"]) // DAY
     first_day = days.min()
     month_of_day = np.arange(first_day, days.max() + 1).astype("M8[D]").astype("M8[M]").view(np.int64) + 1970 * 12
     months = month_of_day[days - first_day]

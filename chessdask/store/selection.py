@@ -112,7 +112,7 @@ class Selection:
             chosen &= _has_time_control(games, self.time_control)
         if self.rating is not None:
             white, black = (numbers(games[f"{side}_rating"]).astype(np.float32) for side in SIDES)
-            mean = (white + black) / 2
+            mean = (white + black) // 2  # rounded down, or 1799.5 would fall between 0-1799 and 1800-
             chosen &= (white > 0) & (black > 0) & (self.rating[0] <= mean) & (mean <= self.rating[1])
         if self.title is not None:
             chosen &= (codes(games["white_title"], self.title) >= 0) | (codes(games["black_title"], self.title) >= 0)

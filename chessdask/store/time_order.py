@@ -16,12 +16,12 @@ from chessdask.engine.sorted_buckets import SortedBucket
 from chessdask.engine.tasks import run
 from chessdask.hashing import salted
 from chessdask.jit import kernel
+from chessdask.pgn.schema import DAY, SECOND
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.line_ids import PLIES_PER_WORD, check_depth, opening_words, word_count
 from chessdask.store.parts import MAX_PART_ROWS
 
-SECOND, DAY = 1000, 86_400_000  # in milliseconds, the unit of every time here
 USUAL_REACH = 16  # plies kept of each game, so that one sort serves every depth that is commonly asked for
 PIECE_ROWS = (30_000, 400_000)  # the least and the most that a piece is planned to hold
 _PIECES_WANTED = 8  # the layout never depends on the workers, so that results cannot

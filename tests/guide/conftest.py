@@ -27,6 +27,14 @@ def dump(tmp_path_factory):
     return text
 
 
+@pytest.fixture(scope="module")
+def dataset(dump, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("guide")
+    (folder / "games.pgn").write_text(dump)
+    cd.ingest(folder / "games.pgn", folder / "games")
+    return folder / "games"
+
+
 @pytest.fixture
 def run_pipeline(monkeypatch):
     """Run a script as `python pipelines/NAME ARGUMENTS` would, but in this process. Gives its exit code."""

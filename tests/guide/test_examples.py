@@ -33,14 +33,6 @@ SMALLER = {
 APP = build_app()
 
 
-@pytest.fixture(scope="module")
-def dataset(dump, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("examples")
-    (folder / "games.pgn").write_text(dump)
-    cd.ingest(folder / "games.pgn", folder / "games")
-    return folder / "games"
-
-
 @pytest.fixture
 def offline(monkeypatch):
     """An example that slips past NEEDS_A_SERVER fails, and reaches no one."""

@@ -11,14 +11,6 @@ from tests.guide.conftest import ROOT
 SCRIPTS = sorted((ROOT / "pipelines").glob("*.py"))
 
 
-@pytest.fixture(scope="module")
-def dataset(dump, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("pipelines")
-    (folder / "games.pgn").write_text(dump)
-    cd.ingest(folder / "games.pgn", folder / "dataset")
-    return folder / "dataset"
-
-
 def figure_numbers(out):
     return {re.match(r"fig(A?\d)", file.name)[1] for file in out.glob("figures/fig*.pdf")}
 

@@ -86,7 +86,7 @@ def test_an_ambiguous_date_needs_an_order(game):
         ("1500+0", "classical", 1500),
         ("40/7200:3600", "classical", None),
         ("1/86400", "correspondence", None),
-        ("-", "correspondence", None),
+        ("-", None, None),
         ("0", None, None),
         ("60 mins", None, None),
     ],
@@ -94,6 +94,10 @@ def test_an_ambiguous_date_needs_an_order(game):
 def test_speed_comes_from_the_time_control(game, control, speed, base):
     read = game(Event="Rated Classical game", TimeControl=control)
     assert (read["speed"], read["base_seconds"], read["time_control"]) == (speed, base, control)
+
+
+def test_no_time_control_is_correspondence_on_lichess(game):
+    assert game(Site="https://lichess.org/abcdefgh", TimeControl="-")["speed"] == "correspondence"
 
 
 def test_a_date_against_the_given_order_is_flagged(game):

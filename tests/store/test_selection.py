@@ -103,3 +103,8 @@ def test_self_play_forfeits_and_unfinished_games_are_stored_but_not_played(inges
     )
     table = games.chunks()[0].read(["event", "played"])
     assert (len(table), table["event"].filter(table["played"]).to_pylist()) == (4, ["real"])
+
+
+def test_adjacent_rating_bands_leave_no_game_out(ingest):
+    games = ingest(online(0, WhiteElo=1799, BlackElo=1800))
+    assert [len(games.select(rating=band)) for band in ("0-1799", "1800-")] == [1, 0]

@@ -15,8 +15,8 @@ from chessdask.analyses.bursts.permutations import Calendar
 from chessdask.analyses.timelines import Players, TimelineBucket
 from chessdask.engine.ordering import distinct_values, stable_order
 from chessdask.jit import kernel
+from chessdask.pgn.schema import DAY, SECOND
 from chessdask.stats.gaps import MIN_EVENTS
-from chessdask.store.time_order import DAY, SECOND
 
 LINE_CLOCKS = ("database", "own")
 CLOCKS = (*LINE_CLOCKS, "real")

@@ -9,9 +9,9 @@ from chessdask.analyses.bursts.large_tables import line_texts
 from chessdask.analyses.timelines import Extras, TimelineBucket, Timelines, player_timelines
 from chessdask.engine.tasks import run
 from chessdask.errors import ChessdaskError
+from chessdask.pgn.schema import SECOND
 from chessdask.store.games import Games
 from chessdask.store.line_ids import check_depth
-from chessdask.store.time_order import SECOND
 
 
 def player_series(games: Games, player: str | int, depth: int = 4, seed: int = 0) -> pd.DataFrame:

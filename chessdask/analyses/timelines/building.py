@@ -14,13 +14,14 @@ from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import regroup
 from chessdask.engine.tasks import run
 from chessdask.errors import NotEnoughDataError
+from chessdask.pgn.schema import DAY
 from chessdask.store.chunks import Chunk
 from chessdask.store.games import Games
 from chessdask.store.line_ids import moves_of_lines
 from chessdask.store.ordinal import OrderedLines, lines_in_order
 from chessdask.store.players import spellings_by_player
 from chessdask.store.selection import Selection
-from chessdask.store.time_order import DAY, USUAL_REACH, TimeOrder, planned_piece_rows, time_order
+from chessdask.store.time_order import USUAL_REACH, TimeOrder, planned_piece_rows, time_order
 
 LOOK_BACK = 31 * DAY  # how much history before `since` the timelines hold
 _USUAL_DEPTH = 4

@@ -10,11 +10,11 @@ from chessdask.analyses.timelines.focal import TITLES
 from chessdask.columns import Column, codes, numbers, per_distinct
 from chessdask.engine.batch_files import narrowed
 from chessdask.engine.ordering import buckets_by_hash, gather, group_order
-from chessdask.pgn.schema import EVENT_KINDS, RESULTS, SITES, SPEEDS
+from chessdask.pgn.schema import EVENT_KINDS, RESULTS, SECOND, SITES, SPEEDS
 from chessdask.store.identity import SIDES, Identities
 from chessdask.store.line_ids import line_ids
 from chessdask.store.selection import Selection
-from chessdask.store.time_order import SECOND, Cargo, TimePiece, word_names
+from chessdask.store.time_order import Cargo, TimePiece, word_names
 
 _ORDERING_SOURCES = ["end_time", "round", "white_title", "black_title"]
 _SECONDS = ("base_seconds", "increment_seconds", "duration")
