@@ -8,7 +8,7 @@ timed only as part of the whole analysis.
 import os
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -54,49 +54,27 @@ _MOMENTS = "avg({0}_gap) AS {0}_mean_gap, stddev_pop({0}_gap) AS {0}_sd, corr({0
 Measure = Callable[[], pd.DataFrame]
 
 
-class _Run(NamedTuple):
-    ordering: float
-    measuring: float
-    players: pd.DataFrame
-
-    @property
-    def total(self) -> float:
-        return self.ordering + self.measuring
-
-
 def run(bench: Bench) -> None:
     count = bench.size(10_000_000)
     dataset = bench.games(count).location.url
-    ours = _time(bench, partial(_prepare_chessdask, dataset))
-    detail = f"{ours.ordering / ours.total:.0%} of it builds timelines; {count:,} synthetic games"
-    bench.record("per-player statistics", f"{count / ours.total:,.0f} games per CPU s", detail)
     os.environ["POLARS_MAX_THREADS"] = "1"  # read when Polars is first imported
+    tools = {"chessdask": partial(_prepare_chessdask, dataset)}
     for name, prepare in (("DuckDB", _prepare_duckdb), ("Polars", _prepare_polars)):
         if peer := bench.peer(name.lower()):
-            theirs = _time(bench, partial(prepare, peer, f"{dataset}/games/*/*.parquet"))
-            _check(theirs.players, ours.players)
-            detail = (
-                f"{ours.total:.2f} s and {theirs.total:.2f} s; {theirs.measuring / ours.measuring:.1f}x once in order"
-            )
-            bench.record(f"the same against {name}", f"{theirs.total / ours.total:.1f}x", detail)
-    _time_whole_analysis(bench, bench.size(2_500_000))
+            tools[name] = partial(prepare, peer, f"{dataset}/games/*/*.parquet")
+    players: dict[str, pd.DataFrame] = {}
+
+    def measure(name: str) -> None:
+        players[name] = tools[name]()()
+
+    ours, *others = bench.compare(*(bench.once(partial(measure, name)) for name in tools), rounds=4)
+    bench.record("per-player statistics", f"{count / ours.cpu:,.0f} games per CPU s", f"{count:,} synthetic games")
+    for name, theirs in zip(list(tools)[1:], others, strict=True):
+        _check(players[name], players["chessdask"])
+        detail = f"{ours.cpu:.2f} s and {theirs.cpu:.2f} s"
+        bench.record(f"the same against {name}", f"{theirs.cpu / ours.cpu:.1f}x", detail)
     peak = peak_megabytes(partial(cd.bursts, bench.games(count)))
     bench.record("bursts, peak memory of one worker", f"{peak:,.0f} MB", f"{count:,} synthetic games")
-
-
-def _time_whole_analysis(bench: Bench, count: int) -> None:
-    bench.games(count)  # generated outside the timing
-    one, two = (bench.time(lambda: cd.bursts(bench.games(count)), repeat=2, workers=workers) for workers in (1, 2))
-    detail = f"with ordinal time and timelines; {count:,} synthetic games"
-    bench.record("bursts", f"{one.cpu / count * 1e6:.2f} µs a game", detail)
-    bench.record("bursts, two workers against one", f"{one.wall / two.wall:.2f}x")
-
-
-def _time(bench: Bench, prepare: Callable[[], Measure]) -> _Run:
-    latest: dict[str, Any] = {}
-    ordering = bench.time(lambda: latest.update(measure=prepare()), repeat=2).cpu
-    measuring = bench.time(lambda: latest.update(players=latest["measure"]()), repeat=2).cpu
-    return _Run(ordering, measuring, latest["players"])
 
 
 def _check(theirs: pd.DataFrame, ours: pd.DataFrame) -> None:

@@ -1,22 +1,25 @@
 """Each long job on worker processes against threads on the same cores, and two workers against one."""
 
-import tempfile
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Any
+
+import pandas as pd
 
 import chessdask as cd
 from benchmarks.harness import Bench
-from benchmarks.inputs import lichess_dump
+from benchmarks.inputs import ingest_once, lichess_dump
 from chessdask.analyses.study import ANALYSES
 
 Jobs = dict[str, Callable[[], Any]]
+_ROUNDS = 3
 
 
 def run(bench: Bench) -> None:
     warm_up, jobs = _jobs(bench, 250_000, 19, 250_000), _jobs(bench, 2_500_000, 9, 10_000_000)
-    one, two, cluster = (_seconds(bench, warm_up, jobs, *where) for where in ((None, 1), (None, 2), ("local", 2)))
+    places = ((None, 1), (None, 2), ("local", 2))
+    rounds = [[_seconds(bench, warm_up, jobs, *place) for place in places] for _ in range(_ROUNDS)]
+    one, two, cluster = (pd.DataFrame(timings).min() for timings in zip(*rounds, strict=True))
     for name in jobs:
         detail = f"{one[name]:.1f} s and {two[name]:.1f} s"
         bench.record(f"{name}: two threads against one", f"{one[name] / two[name]:.2f}x", detail)
@@ -26,13 +29,8 @@ def run(bench: Bench) -> None:
 def _jobs(bench: Bench, dumped: int, level: int, generated: int) -> Jobs:
     dumped, generated = bench.size(dumped), bench.size(generated)
     bench.games(generated)
-    jobs: Jobs = {f"ingest, {dumped:,} games": partial(_ingest, bench, lichess_dump(bench, dumped, level))}
+    jobs: Jobs = {f"ingest, {dumped:,} games": partial(ingest_once, bench.folder, lichess_dump(bench, dumped, level))}
     return jobs | {f"{name}, {generated:,} games": partial(_analyse, bench, name, generated) for name in ANALYSES}
-
-
-def _ingest(bench: Bench, dump: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=bench.folder) as dataset:
-        cd.ingest(dump, dataset)
 
 
 def _analyse(bench: Bench, name: str, count: int) -> None:

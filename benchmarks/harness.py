@@ -6,8 +6,9 @@ A benchmark is a module in this folder with `def run(bench: Bench) -> None`. Run
 
 import importlib
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from types import ModuleType
 from typing import Any, NamedTuple
@@ -18,6 +19,10 @@ import chessdask as cd
 class Timing(NamedTuple):
     cpu: float
     wall: float
+
+
+def _best(timings: Iterable[Timing]) -> Timing:
+    return Timing(*map(min, zip(*timings, strict=True)))
 
 
 @dataclass
@@ -40,7 +45,16 @@ class Bench:
                 cpu, wall = time.process_time(), time.perf_counter()
                 job()
                 timings.append(Timing(time.process_time() - cpu, time.perf_counter() - wall))
-        return Timing(*map(min, zip(*timings, strict=True)))
+        return _best(timings)
+
+    def compare(self, *jobs: Callable[[], Timing], rounds: int) -> list[Timing]:
+        """The best timing of each job. They take turns, so that a slow spell of the machine falls on all alike."""
+        timings = [[job() for job in jobs] for _ in range(rounds)]
+        return [_best(each) for each in zip(*timings, strict=True)]
+
+    def once(self, job: Callable[[], Any], workers: int = 1) -> Callable[[], Timing]:
+        """A job for `compare`."""
+        return partial(self.time, job, 1, workers)
 
     def games(self, count: int) -> Any:
         """A generated dataset, newly opened so that nothing is cached in it."""

@@ -3,10 +3,12 @@
 import os
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import zstandard
 
+import chessdask as cd
 from benchmarks.harness import Bench
 
 
@@ -54,3 +56,10 @@ def small_files(bench: Bench, source: Path, count: int, games_each: int = 20) ->
 def text_of(path: Path) -> bytes:
     with zstandard.open(path) as file:
         return file.read()
+
+
+def ingest_once(folder: Path, sources: Path | list[Path], **selection: str) -> float:
+    """Make a dataset and delete it. Give its bytes for each game read."""
+    with tempfile.TemporaryDirectory(dir=folder) as dataset:
+        read = cd.ingest(sources, dataset, **selection).summary["read"]
+        return sum(file.stat().st_size for file in Path(dataset).rglob("*.parquet")) / read

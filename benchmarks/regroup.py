@@ -37,7 +37,7 @@ def run(bench: Bench) -> None:
 
 
 def _columns(item: tuple[int, int, int]) -> dict[str, np.ndarray]:
-    """26 bytes a row, like a player's timeline."""
+    """Four narrow columns, like a player's timeline."""
     seed, number, rows = item
     rng = np.random.default_rng([seed, number])
     return {

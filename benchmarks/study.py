@@ -4,10 +4,12 @@ import os
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import chessdask as cd
 from benchmarks.harness import Bench
+from benchmarks.inputs import ingest_once, lichess_dump, shared
 from chessdask.analyses.demo import FEWEST_GAMES
 
 
@@ -16,7 +18,7 @@ def run(bench: Bench) -> None:
     _generator(bench)
     _analyses(bench)
     with tempfile.TemporaryDirectory(dir=bench.folder) as folder:
-        source = bench.dump or _small_source(bench, Path(folder))
+        source = bench.dump or shared("data/lichess/2013-01_head.pgn.zst") or _small_source(bench, Path(folder))
         _cold_and_warm(bench, f"study of {source.name}", "study", source)
     _cold_and_warm(bench, "demo", "demo", "--games", max(FEWEST_GAMES, bench.size(100_000)))
 
@@ -37,8 +39,14 @@ def _analyses(bench: Bench) -> None:
     count = bench.size(2_500_000)
     cd.study(bench.games(FEWEST_GAMES))  # loads the kernels
     bench.games(count)
-    alone, paired = (bench.time(lambda: cd.study(bench.games(count)), repeat=1, workers=workers) for workers in (1, 2))
-    bench.record("a study's analyses", f"{alone.cpu / count * 1e6:.1f} µs a game", f"{count:,} synthetic games")
+    dump = lichess_dump(bench, count, level=9)
+    alone, paired, ingesting = bench.compare(
+        *(bench.once(lambda: cd.study(bench.games(count)), workers) for workers in (1, 2)),
+        bench.once(partial(ingest_once, bench.folder, dump)),
+        rounds=2,
+    )
+    detail = f"{alone.cpu / count * 1e6:.1f} µs a game for {count:,} synthetic games"
+    bench.record("a study's analyses, in CPU time of ingest", f"{alone.cpu / ingesting.cpu:.2f}", detail)
     bench.record("a study's analyses, two workers against one", f"{alone.wall / paired.wall:.2f}x")
 
 

@@ -16,17 +16,18 @@ _POPULARITY = """
 def run(bench: Bench) -> None:
     count = bench.size(2_000_000)
     games = bench.games(count)
-    counting = bench.time(lambda: cd.tree(games, MAX_DEPTH))
+    duckdb, theirs = bench.peer("duckdb"), {}
+    counting, listing, grouping = bench.compare(
+        bench.once(lambda: cd.tree(games, MAX_DEPTH)),
+        bench.once(lambda: cd.tree(games, MAX_DEPTH).tables["lines"]),
+        bench.once(lambda: duckdb and theirs.update(counts=_group_by_each_depth(duckdb, games))),
+        rounds=4,
+    )
     bench.record("tree to depth 40", f"{count / counting.cpu:,.0f} games per CPU s", f"{count:,} synthetic games")
-    listing = bench.time(lambda: cd.tree(games, MAX_DEPTH).tables["lines"], repeat=2)
     bench.record("the same, writing the table of lines", f"{count / listing.cpu:,.0f} games per CPU s")
-    in_parallel = bench.time(lambda: cd.tree(games, MAX_DEPTH), workers=2)
-    bench.record("tree, two workers against one", f"{counting.wall / in_parallel.wall:.2f}x")
-    if duckdb := bench.peer("duckdb"):
-        theirs: list[tuple[int, ...]] = []
-        grouping = bench.time(lambda: theirs.extend(_group_by_each_depth(duckdb, games)), repeat=1)
+    if duckdb:
         ours = cd.tree(games, MAX_DEPTH).tables["popularity"]
-        assert theirs == list(ours.itertuples(index=False)), "DuckDB counted other lines"
+        assert theirs["counts"] == list(ours.itertuples(index=False)), "DuckDB counted other lines"
         detail = (
             f"{counting.cpu:.2f} s and {grouping.cpu:.2f} s; {grouping.cpu / listing.cpu:.1f}x with the table of lines"
         )
