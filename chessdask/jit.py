@@ -42,6 +42,11 @@ def hot_step(function: Callable[..., Any]) -> Any:
     return step(function, forceinline=True, _nrt=False)
 
 
+def section(function: Callable[..., Any]) -> Any:
+    """A large step with one caller. It is compiled only as part of that caller, not by itself as well."""
+    return step(function, inline="always")
+
+
 @cache
 def _digest(module: str) -> int:
     path = _PACKAGE_PARENT.joinpath(*module.split(".")).with_suffix(".py")

@@ -56,6 +56,12 @@ def read_batch(location: Location, number: int, columns: Sequence[str] | None = 
     return pa.Table.from_batches([batch if columns is None else batch.select(list(columns))])
 
 
+def read_whole(location: Location) -> pa.Table:
+    """All of a file, still narrow, in one request if it is remote."""
+    with pa.memory_map(location.url) if location.is_local else pa.BufferReader(location.read_bytes()) as file:
+        return pa.ipc.open_file(file).read_all()
+
+
 def _is_integer(field: pa.Field) -> bool:
     return pa.types.is_integer(field.type)
 

@@ -83,7 +83,7 @@ def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's index in `distinct`; -1 for one that is not there."""
+    """Each value's index in `distinct`, which must have no repeats; -1 for one that is not there."""
     _, indices = distinct_values(np.concatenate([distinct, values]))
     return np.where(indices[len(distinct) :] < len(distinct), indices[len(distinct) :], -1)
 

@@ -1,6 +1,7 @@
 """Where tasks run: on this process's threads unless a `distributed.Client` is active."""
 
 import logging
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -10,6 +11,8 @@ import dask
 from dask.system import CPU_COUNT
 
 from chessdask.errors import ChessdaskError, redact
+
+_ON_THIS_MACHINE = re.compile(r"inproc://|\w+://127\.0\.0\.1:")
 
 # Ctrl-C reaches every process of the terminal. The client closes its workers, which would each print a traceback.
 _IGNORE_INTERRUPTS = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
@@ -56,6 +59,12 @@ def worker_count() -> int:
     if client := active_client():
         return max(1, sum(client.nthreads().values()))
     return dask.config.get("num_workers", None) or CPU_COUNT
+
+
+def are_workers_here() -> bool:
+    """Whether every task will run on this machine. A cluster with no workers yet may start them anywhere."""
+    client = active_client()
+    return not client or all(map(_ON_THIS_MACHINE.match, client.nthreads() or [""]))
 
 
 def _local_cluster(workers: int, stack: ExitStack) -> Any:

@@ -13,12 +13,11 @@ from typing import Any
 import dask
 
 from chessdask.engine.processes import has_ended, machine
-from chessdask.engine.schedulers import active_client
+from chessdask.engine.schedulers import active_client, are_workers_here
 from chessdask.engine.workers import check_workers
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
-_ON_THIS_MACHINE = re.compile(r"inproc://|\w+://127\.0\.0\.1:")
 _NAME = re.compile(r"chessdask-scratch-(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-[0-9a-f]{12}")
 
 
@@ -92,7 +91,6 @@ def _discard_abandoned(parent: Location) -> None:
 def _parent_folder(shared: Location | None) -> Location:
     if chosen := dask.config.get("chessdask.scratch", None):
         return Location.of(chosen)
-    client = active_client()
-    if client and not all(map(_ON_THIS_MACHINE.match, client.nthreads() or [""])):
+    if not are_workers_here():
         return shared or Location.of(".")
     return Location.of(dask.config.get("temporary-directory", None) or tempfile.gettempdir())

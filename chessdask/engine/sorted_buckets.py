@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import numbers
-from chessdask.engine.batch_files import narrowed, read_batch, true_type, widened, write_batches
+from chessdask.engine.batch_files import narrowed, read_whole, true_type, widened, write_batches
 from chessdask.engine.ordering import gather
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.scratch import Scratch
@@ -29,13 +29,13 @@ class SavedArrays:
         write_batches(scratch.location / name, rows, (0, len(rows)))
         return cls(scratch, name)
 
-    def table(self, *names: str) -> pa.Table:
-        """The arrays, or just those named, as Arrow columns, which may hold text."""
-        return widened(read_batch(self.scratch.location / self.name, 0, names or None))
+    def table(self) -> pa.Table:
+        """The arrays as Arrow columns, which may hold text."""
+        return widened(read_whole(self.scratch.location / self.name))
 
-    def load(self, *names: str) -> dict[str, np.ndarray]:
-        """The arrays, or just those named, read-only."""
-        table = self.table(*names)
+    def load(self) -> dict[str, np.ndarray]:
+        """The arrays, read-only."""
+        table = self.table()
         return {name: numbers(table[name]) for name in table.column_names}
 
 

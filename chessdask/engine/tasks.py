@@ -21,7 +21,7 @@ from dask.utils import funcname
 
 import chessdask
 from chessdask.engine.progress import Meter, metered
-from chessdask.engine.schedulers import active_client, worker_count
+from chessdask.engine.schedulers import active_client, are_workers_here, worker_count
 from chessdask.engine.workers import check_workers
 from chessdask.errors import ChessdaskError
 
@@ -30,8 +30,7 @@ __all__ = ["fold", "run", "run_delayed", "run_metered", "worker_count"]
 Item = TypeVar("Item")
 Value = TypeVar("Value")
 
-_MERGE_FAN_IN = 16
-_MOST_CALLS_A_TASK = 8
+_GROUP_SIZE = 8  # results merged at once
 _LARGEST_REUSED_BYTES = 31 << 20
 
 
@@ -39,7 +38,7 @@ def run(function: Callable[[Item], Value], items: Iterable[Item], label: str) ->
     """Call `function` on each item, in parallel, and give the results in order. `label` names the progress bar."""
     items = list(items)
     with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
-        tasks = [Task(share[0].key, partial(_make_all, share)) for share in _shares(calls)]
+        tasks = list(chain.from_iterable(_grouped_tasks(calls)))
         return list(chain.from_iterable(_values(meter, tasks, tasks)))
 
 
@@ -58,12 +57,13 @@ def fold(
     """
     items = list(items)
     with metered(label, len(items)) as meter, _calls(function, items, meter, 1) as calls:
-        tasks = latest = [Task(share[0].key, partial(_make_and_merge, merge, share)) for share in _shares(calls)]
-        while len(latest) > _MERGE_FAN_IN:
-            groups = (latest[first : first + _MERGE_FAN_IN] for first in range(0, len(latest), _MERGE_FAN_IN))
-            latest = [Task(_new_key("merge"), _merged, merge, *(task.ref() for task in group)) for group in groups]
-            tasks = tasks + latest
-        return _merged(merge, *_values(meter, tasks, latest))
+        tasks: list[Task] = []
+        groups = _grouped_tasks(calls)
+        while len(groups) > 1:
+            merges = [Task(_new_key("merge"), _merged, merge, *(task.ref() for task in group)) for group in groups]
+            tasks += chain.from_iterable(groups)
+            groups = [merges[first : first + _GROUP_SIZE] for first in range(0, len(merges), _GROUP_SIZE)]
+        return _merged(merge, *_values(meter, tasks + groups[0], groups[0]))[0]
 
 
 def run_delayed(tasks: Sequence[Any], label: str) -> list[Any]:
@@ -77,7 +77,7 @@ class _Call:
     """An item that Dask treats as opaque: it would search a tuple for keys, and hash all of an array."""
 
     key: str
-    work: Callable[[], Any] | None
+    work: Callable[[], Any]
     meter: Meter
     progress: int
     version: str
@@ -88,7 +88,7 @@ class _Call:
     def make(self) -> Any:
         if self.version != chessdask.__version__:  # it joined after the workers were checked
             raise ChessdaskError(f"A new worker runs chessdask {chessdask.__version__}, not {self.version}.")
-        return self.work and _counted(self.work(), self.meter, self.progress)
+        return _counted(self.work(), self.meter, self.progress)
 
 
 @contextmanager
@@ -98,24 +98,28 @@ def _calls(function: Callable[[Item], Any], items: Sequence[Item], meter: Meter,
     calls = [_Call(next(keys), partial(function, item), meter, each, chessdask.__version__) for item in items]
     yield calls
     for call in calls:  # a finished graph lingers until a garbage collection, and must not keep scratch folders alive
-        call.work = None
+        del call.work
 
 
-def _shares(calls: list[_Call]) -> Iterator[list[_Call]]:
-    """A task costs a cluster about 2 ms, so there one takes several calls: fewer toward the end, to finish together."""
-    workers, most, done = worker_count(), _MOST_CALLS_A_TASK if active_client() else 1, 0
+def _grouped_tasks(calls: list[_Call]) -> list[list[Task]]:
+    """Tasks that give lists of results, in the same groups of calls on any scheduler, so that merges round alike.
+
+    A cluster on this machine spends 2 ms of the workers' own cores on each task. So there a task takes several calls:
+    fewer toward the end, for the workers to finish together.
+    """
+    shares_of_rest = 2 * worker_count() if active_client() and are_workers_here() else len(calls)
+    groups: list[list[Task]] = [[] for _ in range(0, len(calls), _GROUP_SIZE)]
+    done = 0
     while done < len(calls):
-        size = min(most, max(1, (len(calls) - done) // (2 * workers)))
-        yield calls[done : done + size]
+        group, place = divmod(done, _GROUP_SIZE)
+        size = min(_GROUP_SIZE - place, max(1, (len(calls) - done) // shares_of_rest))
+        groups[group].append(Task(calls[done].key, partial(_make_all, calls[done : done + size])))
         done += size
+    return groups
 
 
 def _make_all(calls: list[_Call]) -> list[Any]:
     return [call.make() for call in calls]
-
-
-def _make_and_merge(merge: Callable[[Any, Any], Any], calls: list[_Call]) -> Any:
-    return reduce(merge, (call.make() for call in calls))
 
 
 def _new_key(name: str) -> str:
@@ -127,8 +131,8 @@ def _counted(value: Value, meter: Meter, work: int = 1) -> Value:
     return value
 
 
-def _merged(merge: Callable[[Value, Value], Value], *values: Value) -> Value:
-    return reduce(merge, values)
+def _merged(merge: Callable[[Value, Value], Value], *lists: list[Value]) -> list[Value]:
+    return [reduce(merge, chain.from_iterable(lists))]
 
 
 def _bag(calls: list[_Call]) -> dask.bag.Bag:

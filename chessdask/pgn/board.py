@@ -281,7 +281,7 @@ def _add_moves_from(position: Position, origin: int, moves: np.ndarray, count: i
     while squares:
         target = lowest_bit(squares)
         squares = without_lowest(squares)
-        move, _ = find_move(position, kind, target, 1 << origin, QUEEN)
+        move, _ = find_move(position, kind, target, 1 << origin, np.int64(QUEEN))
         if move >= 0:
             promotes = move_parts(move)[3] != kind
             for choice in range(4 if promotes else 1):

@@ -105,7 +105,7 @@ def _disambiguation(position: Position, move: int) -> tuple[bool, bool]:
         return False, False
     for choice in range(3):
         origins = -1 if choice == 0 else FILES[origin & 7] if choice == 1 else RANKS[origin >> 3]
-        if find_move(position, kind, target, origins, 0)[0] == move:
+        if find_move(position, kind, target, origins, np.int64(0))[0] == move:
             return choice == 1, choice == 2
     return True, True
 

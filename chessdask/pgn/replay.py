@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from chessdask.jit import hot_step, step
+from chessdask.jit import hot_step, section, step
 from chessdask.pgn.bits import at, count_bits, lowest_bit, never_inline, put
 from chessdask.pgn.board import (
     AMBIGUOUS,
@@ -55,7 +55,7 @@ def replay(position: Position, meanings: np.ndarray, codes: np.ndarray, bench: W
     return safe_plies, _ILLEGAL_MOVE if safe_plies < plies else defect
 
 
-@hot_step
+@section
 def _play(position: Position, meanings: np.ndarray, codes: np.ndarray, bench: Workbench) -> tuple[np.int64, int]:
     """As `replay`, except that a plain move may leave its king in check."""
     ply = np.int64(0)

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chessdask.jit import hot_step, kernel, step
+from chessdask.jit import hot_step, kernel, section, step
 from chessdask.pgn.batch import Batch, has_room
 from chessdask.pgn.bits import at, char, load_word, slot_of
 from chessdask.pgn.board import START, Position
@@ -78,7 +78,7 @@ def scan(text: np.ndarray, cursors: np.ndarray, batch: Batch) -> int:
     return status
 
 
-@hot_step
+@section
 def _scan_from(text: np.ndarray, cursor: Any, batch: Batch) -> int:
     used = batch.used[0]
     is_final = cursor.ending != MORE
@@ -131,7 +131,7 @@ def _pass_rejected(text: np.ndarray, cursor: Any, end: int) -> None:
         cursor.state = _READING if cursor.index < end else _PASSING_MOVETEXT
 
 
-@hot_step
+@section
 def _read_record(text: np.ndarray, start: int, end: int, is_final: bool, skims: bool, batch: Batch) -> int:
     """Fill in the batch's next record from the text at `start`, and give where it ends."""
     number = batch.used[0].records
@@ -207,7 +207,7 @@ def _starting_position(batch: Batch, number: int) -> tuple[Position, bool]:
     return position, flags != BAD_SETUP
 
 
-@hot_step
+@section
 def _store_moves(position: Position, batch: Batch, record: Any) -> None:
     meanings = batch.workspace.meanings[: record.plies]
     if record.is_replayed:

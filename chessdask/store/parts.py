@@ -1,6 +1,5 @@
 """Parquet parts: how they are encoded, named, described and read."""
 
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
@@ -21,7 +20,6 @@ MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
 _MAX_PERIODS = 12
 _FIRST_DECADE = 1960
 _MAX_OPEN_PARTS = 64
-_CONSTANTS = b"chessdask.constants"  # in a part's own metadata
 
 # Text with few distinct values is a dictionary in memory as well as on disk; other readers see plain strings.
 _TEXT = [field.name for field in GAME_SCHEMA if field.type == pa.string() and field.name != "game_id"]
@@ -30,6 +28,10 @@ WORKING_SCHEMA = pa.schema(field.with_type(DICTIONARY) if field.name in _TEXT el
 
 # Hashes, ids and move codes hardly compress, and reading the moves is the main cost of most analyses.
 _UNCOMPRESSED = ("key", "twin_key", "moves", "game_id")
+_OFTEN_CONSTANT = (  # and often read
+    *("time_precision", "variant", "fen", "site", "round", "end_time", "twin_key"),
+    *("white_fide_id", "black_fide_id", "white_title", "black_title"),
+)
 _RISING = ("time", "end_time", "source_frame", "source_offset")
 _SMALL_NUMBERS = [field.name for field in GAME_SCHEMA if field.type in (pa.int16(), pa.int32())]
 
@@ -44,7 +46,7 @@ def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
         use_dictionary=[*_TEXT, "tags.key_value.key", "tags.key_value.value"],
         column_encoding=dict.fromkeys([*_RISING, *_SMALL_NUMBERS], "DELTA_BINARY_PACKED")
         | dict.fromkeys(binary, "DELTA_LENGTH_BYTE_ARRAY"),
-        write_statistics=["time"],
+        write_statistics=["time", *_OFTEN_CONSTANT],
         store_schema=False,
         write_batch_size=16384,
         dictionary_pagesize_limit=64 << 20,
@@ -64,27 +66,30 @@ def read_part(location: Location, columns: Sequence[str] | None = None) -> pa.Ta
 
 def _read_columns(reader: pq.ParquetFile, names: Sequence[str]) -> pa.Table:
     """Decoding a column takes about as long when it says nothing, and half of a dump's columns never vary."""
-    constants = json.loads((reader.metadata.metadata or {}).get(_CONSTANTS, "{}"))
+    constants = _constant_columns(reader.metadata, names)
     games = reader.read([name for name in names if name not in constants], use_threads=False)
-    for field in (WORKING_SCHEMA.field(name) for name in names if name in constants):
-        games = games.append_column(field, _repeated(constants[field.name], field.type, reader.metadata.num_rows))
+    for name, column in constants.items():
+        games = games.append_column(WORKING_SCHEMA.field(name), column)
     return games.select(names)
 
 
-def _repeated(text: str | None, kind: pa.DataType, count: int) -> pa.Array:
-    if text is None:
-        return pa.nulls(count, kind)
-    return pa.DictionaryArray.from_arrays(np.zeros(count, np.int32), [text], safe=False)
-
-
-def _constants(games: pa.Table) -> dict[str, str | None]:
-    """The columns that are null throughout, and the text columns that plainly hold one value."""
-    found: dict[str, str | None] = {}
-    for name, column in zip(games.column_names, games.columns, strict=True):
-        if column.null_count == len(column):
-            found[name] = None
-        elif column.type == DICTIONARY and not column.null_count and len(values := whole(column).dictionary) == 1:
-            found[name] = values[0].as_py()
+def _constant_columns(metadata: pq.FileMetaData, names: Sequence[str]) -> dict[str, pa.Array]:
+    """Those of the columns that Parquet's statistics show to be null throughout, or to hold one text."""
+    places = {metadata.schema.column(place).path: place for place in range(metadata.num_columns)}
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    found = {}
+    for name in (name for name in _OFTEN_CONSTANT if name in names and name in places):
+        statistics = [group.column(places[name]).statistics for group in groups]
+        if not all(each and each.has_null_count for each in statistics):
+            continue
+        nulls = sum(each.null_count for each in statistics)
+        if nulls == metadata.num_rows:
+            found[name] = pa.nulls(nulls, WORKING_SCHEMA.field(name).type)
+        elif name in _TEXT and not nulls:
+            text, *others = {end for each in statistics for end in (each.min, each.max)}
+            if text is not None and not others:
+                indices = np.zeros(metadata.num_rows, np.int32)
+                found[name] = pa.DictionaryArray.from_arrays(indices, [text], safe=False)
     return found
 
 
@@ -140,15 +145,11 @@ class _OpenPart(ExitStack):
     def __init__(self, root: Location, path: str) -> None:
         super().__init__()
         self.part = Part(path, 0)
-        self._constants: dict[str, str | None] = {}
         file = self.enter_context((root / path).writing(durable=True))
         self._writer = self.enter_context(parquet_writer(file, WORKING_SCHEMA))
 
     def write(self, games: pa.Table) -> None:
         self._writer.write_table(games)
-        constants = _constants(games).items()
-        self._constants = dict(sorted(constants & self._constants.items() if self.part.rows else constants))
-        self._writer.add_key_value_metadata({_CONSTANTS: json.dumps(self._constants)})
         self.part = describe(self.part, games)
 
 

@@ -1,13 +1,16 @@
 import gc
 import operator
 import pickle
+import re
 from functools import partial
+from unittest.mock import patch
 
 import numpy as np
 import pyarrow as pa
 import pytest
 
 import chessdask as cd
+from chessdask.engine import tasks
 from chessdask.engine.progress import _Tally
 from chessdask.engine.regroup import MAX_FAN_OUT, regroup
 from chessdask.engine.scratch import Scratch
@@ -45,6 +48,25 @@ def test_results_keep_their_order_and_tuples_stay_data():
     with cd.scheduler(workers=3):
         assert fold(lambda number: [number], range(70), operator.add, "test") == list(range(70))
         assert run(len, [(abs, -1), "text"], "test") == [2, 4]
+
+
+@pytest.mark.parametrize("count", [1, 8, 9, 70, 200])
+def test_merges_do_not_depend_on_how_calls_share_tasks(count, monkeypatch):
+    def brackets():
+        return fold(str, range(count), lambda first, second: f"({first} {second})", "test")
+
+    one_call_each, group = brackets(), tasks._grouped_tasks
+    assert re.findall(r"\d+", one_call_each) == list(map(str, range(count)))
+
+    def as_on_a_local_cluster(calls):
+        with patch.object(tasks, "active_client", lambda: True), cd.scheduler(workers=2):
+            groups = group(calls)
+        assert (sum(map(len, groups)) < count) == (count >= 8)
+        return groups
+
+    monkeypatch.setattr(tasks, "_grouped_tasks", as_on_a_local_cluster)
+    assert brackets() == one_call_each
+    assert run(str, range(count), "test") == list(map(str, range(count)))
 
 
 def test_progress_gives_rate_and_time_left(monkeypatch):

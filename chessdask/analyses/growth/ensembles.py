@@ -50,9 +50,9 @@ class Ensembles:
 
     @property
     def description(self) -> dict[str, Any]:
-        """All that decides the outcome, as JSON."""
+        """All that decides the outcome and its chunks, as JSON."""
         settings = [asdict(model) | {"tau_c": str(model.tau_c)} for model in self.models]  # JSON has no infinity
-        runs = {"length": self.length, "replicates": self.replicates, "seed": self.seed}
+        runs = {"length": self.length, "replicates": self.replicates, "seed": self.seed, "batch": self.batch_size}
         return {"version": __version__, "axes": list(self.axes), "settings": settings, **runs}
 
     def store_in(self, folder: Location) -> Location:
