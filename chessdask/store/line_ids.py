@@ -23,7 +23,7 @@ MAX_DEPTH = 200
 
 def check_depth(depth: int) -> None:
     """Refuse a depth at which lines cannot be told apart."""
-    check_whole("The depth, in plies,", depth, 1, MAX_DEPTH)
+    check_whole("depth", depth, 1, MAX_DEPTH)
 
 
 def word_count(depth: int) -> int:
