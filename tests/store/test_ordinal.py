@@ -75,7 +75,7 @@ def test_pieces_are_balanced_when_all_games_share_a_date(tmp_path):
 
 
 def test_depths_share_one_sort(games):
-    shallow, deep = ordered_lines(games, 2, seed=9), ordered_lines(games, 20, seed=9)
+    shallow, deep = ordered_lines(games, 2, seed=9), ordered_lines(games, 16, seed=9)
     assert shallow.pieces[0].source is deep.pieces[0].source
 
 
