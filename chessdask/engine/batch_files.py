@@ -35,8 +35,8 @@ def true_type(field: pa.Field) -> pa.DataType:
 
 def widened(table: pa.Table) -> pa.Table:
     """The inverse of `narrowed`."""
-    columns = zip(table.schema, table.columns, strict=True)
-    return pa.table({field.name: column.cast(true_type(field), safe=False) for field, column in columns})
+    columns = zip(table.column_names, table.columns, map(true_type, table.schema), strict=True)
+    return pa.table({name: each if each.type == kind else each.cast(kind, safe=False) for name, each, kind in columns})
 
 
 def write_batches(location: Location, rows: pa.RecordBatch, bounds: Iterable[int]) -> None:

@@ -49,6 +49,7 @@ def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
         write_statistics=["time", *_OFTEN_CONSTANT],
         store_schema=False,
         write_batch_size=16384,
+        max_rows_per_page=1 << 17,  # each page starts a compressor anew
         dictionary_pagesize_limit=64 << 20,
     )
 

@@ -82,19 +82,15 @@ class RangeTree:
     def ply(self, places: np.ndarray, ply: int) -> np.ndarray:
         """The code of one ply, counted from 0, of the games at these places."""
         word, shift = _word_and_shift(ply)
-        return (gather(self.openings.words[word], gather(self.order, places)) >> np.uint64(shift)).astype(np.uint8)
+        return (self.openings.words[word].take(self.order.take(places)) >> np.uint64(shift)).astype(np.uint8)
 
     def outcomes(self, starts: np.ndarray, games: np.ndarray) -> np.ndarray:
         """Three rows for these runs: White's wins, draws and Black's wins."""
-        return np.array([gather(before, starts + games) - gather(before, starts) for before in self._outcomes_before])
+        return (self._outcomes_before.take(starts + games, axis=0) - self._outcomes_before.take(starts, axis=0)).T[:3]
 
     @cached_property
     def _outcomes_before(self) -> np.ndarray:
-        results = gather(self.openings.results, self.order)
-        running = np.zeros((3, len(results) + 1), np.int32)
-        for row, half_points in enumerate((2, 1, 0)):
-            np.cumsum(results == half_points, out=running[row, 1:], dtype=np.int32)
-        return running
+        return _count_outcomes(gather(self.openings.results, self.order))
 
 
 def refine(openings: Openings, max_depth: int) -> RangeTree:
@@ -118,6 +114,16 @@ def refine(openings: Openings, max_depth: int) -> RangeTree:
 def _word_and_shift(ply: int) -> tuple[int, int]:
     word, place_in_word = divmod(ply, PLIES_PER_WORD)
     return word, 8 * (PLIES_PER_WORD - 1 - place_in_word)
+
+
+@kernel
+def _count_outcomes(results: np.ndarray) -> np.ndarray:
+    """Before each place, White's wins, draws and Black's wins. A fourth column makes a row one quick copy."""
+    before = np.zeros((len(results) + 1, 4), np.int32)
+    for place, half_points in enumerate(results):
+        for outcome in range(3):
+            before[place + 1, outcome] = before[place, outcome] + (half_points == 2 - outcome)
+    return before
 
 
 @hot_step
