@@ -67,6 +67,14 @@ def are_workers_here() -> bool:
     return not client or all(map(_ON_THIS_MACHINE.match, client.nthreads() or [""]))
 
 
+def forget_sent_tasks(client: Any) -> None:
+    """A scheduler in this process logs its last thousand messages, whose tasks would keep scratch folders alive."""
+    to_workers = getattr(getattr(client.cluster, "scheduler", None), "stream_comms", None)
+    if isinstance(to_workers, dict):  # for a scheduler elsewhere, any attribute is a remote call
+        for stream in list(to_workers.values()):
+            stream.recent_message_log.clear()
+
+
 def _local_cluster(workers: int, stack: ExitStack) -> Any:
     from distributed import LocalCluster
 

@@ -21,7 +21,7 @@ from dask.utils import funcname
 
 import chessdask
 from chessdask.engine.progress import Meter, metered
-from chessdask.engine.schedulers import active_client, are_workers_here, worker_count
+from chessdask.engine.schedulers import active_client, are_workers_here, forget_sent_tasks, worker_count
 from chessdask.engine.workers import check_workers
 from chessdask.errors import ChessdaskError
 
@@ -151,6 +151,7 @@ def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
         with _explaining_lost_workers():
             check_workers()
             yield client.get
+        forget_sent_tasks(client)
     elif chosen := dask.config.get("scheduler", None):
         yield get_scheduler(scheduler=chosen)
     else:

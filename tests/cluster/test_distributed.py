@@ -1,5 +1,6 @@
 """On a scheduler with two worker processes."""
 
+import gc
 import gzip
 import os
 import random
@@ -13,7 +14,7 @@ from contextlib import ExitStack, suppress
 import dask
 import psutil
 import pytest
-from distributed import WorkerPlugin
+from distributed import Client, WorkerPlugin
 
 import chessdask as cd
 from chessdask.analyses.study import ANALYSES
@@ -202,3 +203,16 @@ def test_an_interrupted_command_says_so_and_cleans_up(web, tmp_path, options, st
 def test_a_program_can_start_a_second_local_cluster():
     program = "import chessdask as cd\nfor _ in range(2):\n    with cd.scheduler('local', 1): pass"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_dropped_result_frees_its_scratch_space(cluster, tmp_path):
+    dataset = cd.synthetic_games(tmp_path / "games", games=2000).location
+    with Client(cluster), dask.config.set({"chessdask.scratch": str(tmp_path / "scratch")}):
+        result = cd.memory(cd.open_games(dataset))
+        assert any((tmp_path / "scratch").iterdir())
+        del result
+        deadline = time.monotonic() + 10  # the scheduler forgets tasks a moment after they end
+        while any((tmp_path / "scratch").iterdir()):
+            assert time.monotonic() < deadline
+            gc.collect()
+            time.sleep(0.1)
