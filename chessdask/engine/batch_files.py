@@ -1,6 +1,6 @@
 """Scratch files of Arrow batches. Each integer column is stored in the narrowest type that holds its values.
 
-Writing new pages costs more than any other part of moving rows, and this about halves them.
+Writing new pages costs more than any other part of moving rows, so the fewer bytes the better.
 """
 
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ _WRITE_BYTES = 2 << 20  # large writes get large pages, which are cheaper to fil
 _TRUE_TYPE = b"type"
 
 
-def narrowed(table: pa.Table | pa.RecordBatch) -> pa.RecordBatch:
+def narrowed(table: pa.Table) -> pa.RecordBatch:
     """The table as it is to be written. Columns that have been through this before are left as they are."""
     fields, columns = [], []
     for field, column in zip(table.schema, map(whole, table.columns), strict=True):

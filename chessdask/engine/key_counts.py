@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 
 from chessdask.columns import numbers
-from chessdask.engine.ordering import buckets_by_hash, distinct_values, first_rows
+from chessdask.engine.ordering import buckets_by_hash, distinct_values, first_rows, inverse_order
 from chessdask.engine.regroup import Bucket, regroup
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import fold
@@ -34,8 +34,7 @@ class Totals:
         """For each of the piece's keys, in the order counted: its `popularity`, and its `first_seen` position."""
         _, indices = distinct_values(keys)
         table = self.bucket.read(["index", *names])
-        row_of_index = np.empty(len(table), np.intp)
-        row_of_index[numbers(table["index"])] = np.arange(len(table))
+        row_of_index = inverse_order(numbers(table["index"]))
         return {name: numbers(table[name]).take(row_of_index).take(indices) for name in names}
 
 

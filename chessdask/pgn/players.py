@@ -51,10 +51,11 @@ def _lichess_ids(sites: Tag) -> Tag:
     """The id in each address of a Lichess game. A dump has a new one for every game, so the usual form goes first."""
     words = _usual_ids(*byte_spans(sites.values))
     is_usual = (words != 0) & ~np.isin(words, _PAGE_WORDS)
-    others = sites.only(~sites.spread(is_usual)).compacted().distinct()
+    has_other = ~sites.spread(is_usual)
+    others = sites.only(has_other).compacted().distinct()
     others = others.map(lambda values: pc.struct_field(pc.extract_regex(values, _LICHESS_GAME), 0))
     usual = from_spans(words.view(np.uint8), np.arange(len(words) + 1) * _ID_BYTES, pa.string(), is_usual)
-    return Tag(usual, sites.index).where(~sites.spread(is_usual), others.without(*_LICHESS_PAGES))
+    return Tag(usual, sites.index).where(has_other, others.without(*_LICHESS_PAGES))
 
 
 @kernel

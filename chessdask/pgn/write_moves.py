@@ -80,7 +80,7 @@ def _each_distinct(values: pa.Array, write: Callable[[pa.Array], pa.Array]) -> _
 
 
 def _assembled(columns: list[_Pieces], offsets: np.ndarray) -> pa.Array:
-    """For each game, its plies' pieces end to end. Arrow's own joins take ten times as long over so many."""
+    """For each game, its plies' pieces end to end. Arrow's own joins take several times as long over so many."""
     pool = pa.concat_arrays([*(array for texts, _ in columns for array in (_NOTHING, texts)), _SPARE])
     firsts = np.cumsum([1, *(len(texts) + 1 for texts, _ in columns[:-1])])
     picks = np.array([picks for _, picks in columns], np.int32) + firsts.astype(np.int32)[:, None]

@@ -9,7 +9,7 @@ from chessdask.analyses.timelines.focal import BOT, FocalRule, Players, first_va
 from chessdask.analyses.timelines.rows import MARKS, marked, title_in
 from chessdask.columns import numbers
 from chessdask.engine.batch_files import widened
-from chessdask.engine.ordering import break_ties, distinct_values, gather, group_order
+from chessdask.engine.ordering import break_ties, distinct_values, gather, group_order, inverse_order
 from chessdask.engine.regroup import Bucket
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.sorted_buckets import ALL_ROWS, SavedArrays, SortedBucket
@@ -97,9 +97,7 @@ def _group_by_player(player: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.nda
     """The ids in ascending order, where each one's rows will start, and the stable order that puts them there."""
     ids, indices = distinct_values(player)
     ascending = np.argsort(ids)
-    ranks = np.empty(len(ids), np.int32)
-    ranks[ascending] = np.arange(len(ids))
-    order, starts = group_order(gather(ranks, indices), len(ids))
+    order, starts = group_order(gather(inverse_order(ascending), indices), len(ids))
     return ids[ascending], starts, order
 
 

@@ -55,7 +55,7 @@ class RangeTree:
         return cls(games.read(), order["game"], levels, depths["lone_lines"], depths["lone_endings"])
 
     def save(self, games: GameRange) -> None:
-        """Keep it in scratch space, which is ten times cheaper than growing it again."""
+        """Keep it in scratch space, which is cheaper than growing it again."""
         lines = dict(zip(Level._fields, map(np.concatenate, zip(*self.levels, strict=True)), strict=True))
         sizes = np.array([len(level.starts) for level in self.levels])
         depths = {"lines": sizes, "lone_lines": self.lone_lines, "lone_endings": self.lone_endings}
