@@ -22,6 +22,7 @@ from chessdask.pgn.zstd import PZSTD_MARK, Compressed, frames
 
 _MAGIC = {PZSTD_MARK: "pzstd", zstandard.FRAME_HEADER: "zstd", b"\x1f\x8b": "gzip", b"BZh": "bz2", b"PK\3\4": "zip"}
 _REMOTE_BLOCK_BYTES = 32 << 20  # of an object store; a web server's answer is streamed
+_BYTES_PAST_END = 1 << 20  # read at a time from the next range, of which only a few games are needed
 
 
 @dataclass(frozen=True)
@@ -112,9 +113,11 @@ class Text:
         return self._source.position - self._span.start
 
     def read_into(self, target: memoryview) -> int:
-        """Fill most of `target` and give the count; 0 means that the text has ended."""
+        """Fill some of `target` and give the count; 0 means that the text has ended."""
         if self._decoder is None:
-            return self._text.readinto(target)
+            self._text.peek(1)  # which may open the next range's first frame, and so tell the length
+            wanted = len(target) if self.length is None else max(self.length - self.position, 0) + _BYTES_PAST_END
+            return self._text.readinto(target[:wanted])
         data = self._decoder.read(len(target) // 4).encode()
         target[: len(data)] = data
         return len(data)
