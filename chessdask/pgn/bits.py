@@ -17,6 +17,7 @@ from chessdask.jit import hot_step
 intrinsic: Any = extending.intrinsic  # whose own annotations leave out that callers skip the first parameter
 
 VECTOR = 32  # bytes in one wide load
+_BYTES_AHEAD = 2048
 _BYTE, _WORD = ir.IntType(8), ir.IntType(64)
 _BYTES = ir.VectorType(_BYTE, VECTOR)
 
@@ -111,6 +112,22 @@ def load_word(_: Any, text: Any, index: Any) -> Any:
         return builder.load(_pointer(context, builder, text, values[0], values[1], _WORD, 8), align=1)
 
     return types.int64(text, types.int64), emit
+
+
+@intrinsic
+def read_ahead(_: Any, text: Any, index: Any) -> Any:
+    """Start fetching the text a game or so past `index`, as bytes that the cache need not keep. It cannot fault."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        start = context.make_array(text)(context, builder, values[0]).data
+        address = builder.gep(start, [builder.add(values[1], _WORD(_BYTES_AHEAD))])
+        for_reading, used_once, as_data = map(cgutils.int32_t, (0, 0, 1))
+        arguments = [address, for_reading, used_once, as_data]
+        kind = ir.FunctionType(ir.VoidType(), [argument.type for argument in arguments])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), arguments)
+        return context.get_dummy_value()
+
+    return types.none(text, types.int64), emit
 
 
 def _load_vector(context: Any, builder: Any, array_type: Any, array: Any, index: Any) -> Any:

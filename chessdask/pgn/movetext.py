@@ -6,7 +6,7 @@ import numpy as np
 
 from chessdask.jit import hot_step, step
 from chessdask.pgn.batch import WORD_CACHE_BITS, Workspace
-from chessdask.pgn.bits import at, bits_below, char, first_blank, load_word, never_inline, put, slot_of
+from chessdask.pgn.bits import at, bits_below, char, first_blank, load_word, never_inline, put, read_ahead, slot_of
 from chessdask.pgn.comments import lichess_readings, read_commands
 from chessdask.pgn.limits import MAX_NESTING, MAX_PLIES, TOO_DEEP, TOO_MANY_PLIES, UNCLOSED_COMMENT
 from chessdask.pgn.readings import MISSING
@@ -73,6 +73,7 @@ def _read_lichess_plies(text: np.ndarray, index: int, end: int, plies: int, work
     """The inner loop for dumps: take plies for as long as each is just like `12... Nf6 { [%clk 0:02:47] } `."""
     never_inline()
     while index < end and plies < len(_LABELS):
+        read_ahead(text, index)
         label_bytes = at(_LABEL_BYTES, plies)
         if (load_word(text, index) ^ at(_LABELS, plies)) & bits_below(8 * label_bytes):
             break

@@ -6,7 +6,7 @@ import numpy as np
 
 from chessdask.jit import hot_step, step
 from chessdask.pgn.batch import Batch, TagStore
-from chessdask.pgn.bits import at, char, never_inline, put
+from chessdask.pgn.bits import at, char, never_inline, put, read_ahead
 from chessdask.pgn.limits import MAX_TAGS, TOO_MANY_TAGS
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import (
@@ -86,6 +86,7 @@ def _read_usual_tags(
     """
     never_inline()
     for taken in range(most):
+        read_ahead(text, index)
         start = index + 1
         if at(text, index) != char("\n"):
             if at(text, index) != char("\r") or at(text, start) != char("\n"):
