@@ -108,6 +108,13 @@ class Location:
         with self.explained("read"):
             return self.fs.cat_file(self.path)
 
+    def read_range(self, start: int, stop: int) -> bytes:
+        if self.is_local:  # several times quicker than through fsspec, and regrouping reads a great many
+            with pa.OSFile(self.url) as file:
+                return file.read_at(stop - start, start)
+        with self.explained("read"):
+            return self.fs.cat_file(self.path, start=start, end=stop)
+
     @contextmanager
     def open_random(self) -> Iterator[Any]:
         """Open for Arrow, which reads exactly the ranges it needs."""

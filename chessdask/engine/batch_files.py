@@ -3,7 +3,7 @@
 Writing new pages costs more than any other part of moving rows, so the fewer bytes the better.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import pairwise
 
 import numpy as np
@@ -13,6 +13,7 @@ from chessdask.columns import numbers, whole
 from chessdask.locations import Location
 
 _WRITE_BYTES = 2 << 20  # large writes get large pages, which are cheaper to fill, map and free
+_MOST_COPIED_BYTES = 1 << 20  # mapping a file takes as long as copying this much of it
 _TRUE_TYPE = b"type"
 
 
@@ -39,27 +40,38 @@ def widened(table: pa.Table) -> pa.Table:
     return pa.table({name: each if each.type == kind else each.cast(kind, safe=False) for name, each, kind in columns})
 
 
-def write_batches(location: Location, rows: pa.RecordBatch, bounds: Iterable[int]) -> None:
-    """Write a file with a batch for each span between `bounds`."""
+def write_batches(location: Location, rows: pa.RecordBatch, bounds: Iterable[int]) -> np.ndarray:
+    """Write an Arrow stream with a batch for each span between `bounds` that has rows. No column may be a dictionary.
+
+    Gives the offsets in the file at which the batches start, and last where they end.
+    """
     with location.writing() as file:
         buffered = pa.output_stream(file, compression=None, buffer_size=_WRITE_BYTES)
-        with pa.ipc.new_file(buffered, rows.schema) as writer:
+        with pa.ipc.new_stream(buffered, rows.schema) as writer:
+            offsets = [rows.schema.serialize().size]
             for start, stop in pairwise(bounds):
-                writer.write_batch(rows.slice(start, stop - start))
+                if stop > start:
+                    writer.write_batch(rows.slice(start, stop - start))
+                offsets.append(buffered.tell() if stop > start else offsets[-1])
         buffered.detach()
+    return np.array(offsets)
 
 
-def read_batch(location: Location, number: int, columns: Sequence[str] | None = None) -> pa.Table:
-    """One batch of a file, still narrow."""
-    with pa.memory_map(location.url) if location.is_local else location.open_random() as file:
-        batch = pa.ipc.open_file(file).get_batch(number)
-    return pa.Table.from_batches([batch if columns is None else batch.select(list(columns))])
+def read_batch(location: Location, start: int, stop: int, schema: pa.Schema) -> pa.RecordBatch:
+    """The batch between two offsets of a file, still narrow."""
+    if stop - start > _MOST_COPIED_BYTES and location.is_local:
+        return pa.ipc.read_record_batch(_mapped(location)[start:stop], schema)
+    return pa.ipc.read_record_batch(location.read_range(start, stop), schema)
 
 
 def read_whole(location: Location) -> pa.Table:
     """All of a file, still narrow, in one request if it is remote."""
-    with pa.memory_map(location.url) if location.is_local else pa.BufferReader(location.read_bytes()) as file:
-        return pa.ipc.open_file(file).read_all()
+    return pa.ipc.open_stream(_mapped(location) if location.is_local else location.read_bytes()).read_all()
+
+
+def _mapped(location: Location) -> pa.Buffer:
+    with pa.memory_map(location.url) as file:
+        return file.read_buffer()
 
 
 def _is_integer(field: pa.Field) -> bool:
