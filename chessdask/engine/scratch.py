@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+import threading
 import uuid
 import weakref
 from contextlib import suppress
@@ -18,6 +19,7 @@ from chessdask.engine.workers import check_workers
 from chessdask.errors import ChessdaskError
 from chessdask.locations import Location
 
+_MOST_BYTES_AWAITED = 64 << 20
 _NAME = re.compile(r"chessdask-scratch-(?P<machine>[0-9a-f]{8})-(?P<pid>\d{1,9})-[0-9a-f]{12}")
 
 
@@ -32,7 +34,7 @@ class Scratch:
         parent = _parent_folder(shared)
         self.location = parent / f"chessdask-scratch-{machine()}-{os.getpid()}-{uuid.uuid4().hex[:12]}"
         _owners[self.location] = self
-        weakref.finalize(self, _discard, self.location)
+        weakref.finalize(self, _release, self.location)
         try:
             _discard_abandoned(parent)
             self._create()
@@ -72,6 +74,20 @@ def _arrive(location: Location) -> Scratch:
     scratch = _owners.get(location) or object.__new__(Scratch)
     scratch.location = location
     return scratch
+
+
+def _release(location: Location) -> None:
+    """Deleting gigabytes is mostly waiting for the disk, so the caller goes on. Python waits for it before it exits."""
+    if threading.main_thread().is_alive() and location.is_local and _is_large(location):
+        threading.Thread(target=_discard, args=[location], daemon=False).start()
+    else:
+        _discard(location)
+
+
+def _is_large(location: Location) -> bool:
+    with suppress(OSError):
+        return location.fs.du(location.path) > _MOST_BYTES_AWAITED
+    return False
 
 
 def _discard(location: Location) -> None:

@@ -1,7 +1,10 @@
 import gc
 import operator
+import os
 import pickle
 import re
+import subprocess
+import sys
 from functools import partial
 from unittest.mock import patch
 
@@ -34,6 +37,18 @@ def test_each_bucket_holds_its_rows_in_order(count):
     assert sum(bucket.rows for bucket in buckets) == (numbers >= 0).sum()
 
 
+@pytest.mark.parametrize("rows", [50, 200_000])
+def test_batches_of_any_size_and_column_type_come_back_whole(rows):
+    def table(shift):
+        values = np.arange(rows) << shift
+        return pa.table({"value": values, "text": pa.array(values.astype(str), mask=values % 7 == 0)})
+
+    shifts = [0, 0, 40, 0]
+    filled, empty = regroup(lambda shift: (table(shift), np.zeros(rows, int)), shifts, 2, Scratch(), "test")
+    assert filled.read().equals(pa.concat_tables(map(table, shifts)))
+    assert empty.read().equals(table(0).slice(0, 0))
+
+
 def test_a_scratch_folder_lasts_while_anything_here_refers_to_it():
     scratch = Scratch()
     location, returned = scratch.location, pickle.loads(pickle.dumps(scratch))
@@ -42,6 +57,20 @@ def test_a_scratch_folder_lasts_while_anything_here_refers_to_it():
     assert location.exists()
     del returned
     assert not location.exists()
+
+
+def test_a_large_scratch_folder_is_gone_by_the_time_python_exits(tmp_path):
+    program = """
+from chessdask.engine.scratch import Scratch
+dropped, kept = Scratch(), Scratch()
+for scratch in (dropped, kept):
+    with open(scratch.path("large"), "wb") as file:
+        file.truncate(1 << 30)
+del dropped
+"""
+    environment = os.environ | {"DASK_CHESSDASK__SCRATCH": str(tmp_path / "scratch")}
+    finished = subprocess.run([sys.executable, "-c", program], env=environment, capture_output=True, check=True)
+    assert (finished.stderr, list((tmp_path / "scratch").iterdir())) == (b"", [])
 
 
 def test_results_keep_their_order_and_tuples_stay_data():
