@@ -1,5 +1,6 @@
 """Sorting games by start time, in balanced pieces. Ties are broken by a seeded hash of the game."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -23,8 +24,9 @@ from chessdask.store.line_ids import PLIES_PER_WORD, check_depth, opening_words,
 from chessdask.store.parts import MAX_PART_ROWS
 
 USUAL_REACH = 16  # plies kept of each game, so that one sort serves every depth that is commonly asked for
-PIECE_ROWS = (30_000, 400_000)  # the least and the most that a piece is planned to hold
-_PIECES_WANTED = 8  # the layout never depends on the workers, so that results cannot
+PIECE_ROWS = (30_000, 450_000)  # the least and the most that a piece is planned to hold
+# Two, four or eight workers finish a round together. The layout never depends on them, so that results cannot.
+_PIECES_A_ROUND = 8
 _SAMPLES_PER_PIECE = 400  # pieces then differ in size by about 5%
 _FULL_DATES = ("day", "second")
 _DATING = ["time", "time_precision", "key"]
@@ -81,7 +83,9 @@ def word_names(depth: int) -> list[str]:
 
 def planned_piece_rows(rows: int) -> int:
     """How many of `rows` rows one task should take."""
-    return int(np.clip(-(-rows // _PIECES_WANTED), *PIECE_ROWS))
+    least, most = PIECE_ROWS
+    rounds = max(1, math.ceil(rows / (_PIECES_A_ROUND * most)))
+    return max(least, math.ceil(rows / (_PIECES_A_ROUND * rounds)))
 
 
 def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None, reach: int = USUAL_REACH) -> TimeOrder:

@@ -125,7 +125,7 @@ def test_parts_blocks_and_workers_change_nothing(result, played, tmp_path, monke
     monkeypatch.setattr("chessdask.store.time_order.PIECE_ROWS", (100, 701))
     with cd.scheduler(workers=3):
         other = cd.memory(make_dataset(tmp_path, parts=4, **played), seed=3)
-    assert other.arrays["par"].nchunks == 9
+    assert other.arrays["par"].nchunks == 16
     assert other.summary["own_memory"] == pytest.approx(result.summary["own_memory"], rel=1e-8)
     for name, table in result.tables.items():
         pd.testing.assert_frame_equal(other.tables[name], table, rtol=1e-9)

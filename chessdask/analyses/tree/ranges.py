@@ -25,7 +25,7 @@ from chessdask.store.line_ids import opening_words, word_count
 from chessdask.store.parts import MAX_PART_ROWS
 from chessdask.store.time_order import planned_piece_rows, word_names
 
-_MOST_PLIES_PER_RANGE = 2**23  # with one game a row, this bounds a task's memory at any depth
+_MOST_PLIES_PER_RANGE = 20_000_000  # with one game a row, this bounds a task's memory at any depth
 _SAMPLES_PER_RANGE = 128
 _QUICK_SAMPLE_STRIDE = 16  # the first attempt reads one part in this many
 _TOLERATED_EXCESS = 2.5
