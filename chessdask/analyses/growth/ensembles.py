@@ -81,7 +81,7 @@ def run_ensembles(ensembles: Ensembles, store: Location) -> list[Measures]:
     check_workers([store / "zarr.json"])
     done = arrays["done"][...]
     waiting = [batch for batch in _batches(ensembles) if not done[batch.region].all()]
-    run_delayed([dask.delayed(partial(_run_batch, batch))(store.url) for batch in waiting], "Running the models")
+    run_delayed([dask.delayed(partial(_run_batch, batch, arrays))() for batch in waiting], "Running the models")
     stored = [arrays[name][...] for name in Measures._fields]
     return [Measures(*(array[cell] for array in stored)) for cell in np.ndindex(ensembles.shape)]
 
@@ -95,11 +95,11 @@ def _batches(ensembles: Ensembles) -> list[_Batch]:
     ]
 
 
-def _run_batch(batch: _Batch, url: str) -> None:
+def _run_batch(batch: _Batch, arrays: dict[str, Any]) -> None:
     runs = [measure_run(batch.model, batch.length, batch.seed, replicate) for replicate in batch.replicates]
     columns = dict(zip(Measures._fields, zip(*runs, strict=True), strict=True))
     for name, values in (columns | {"done": (True,) * len(runs)}).items():  # `done` last, so it never lies
-        zarr.open_array(url, path=name, mode="r+", zarr_format=3)[batch.region] = np.array(values)
+        arrays[name][batch.region] = np.array(values)
 
 
 def measure_run(model: GrowthModel, length: int, seed: int, replicate: int) -> Measures:
