@@ -24,6 +24,8 @@ _KEEP_FREED_MEMORY = {
     "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 128 << 20,
     "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 32 << 20,
 }
+# At Dask's usual rates, its health checks and its profiler take several percent of the cores that the workers need.
+_WATCH_SELDOM = {"distributed.admin.tick.interval": "250ms", "distributed.worker.profile.interval": "100ms"}
 
 
 @contextmanager
@@ -79,7 +81,7 @@ def _local_cluster(workers: int, stack: ExitStack) -> Any:
     from distributed import LocalCluster
 
     # After the import, or undoing these settings would take all of distributed's defaults away with them.
-    stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY))
+    stack.enter_context(dask.config.set(_KEEP_FREED_MEMORY | _WATCH_SELDOM))
     cluster = LocalCluster(
         n_workers=workers,
         threads_per_worker=1,
