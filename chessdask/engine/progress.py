@@ -45,6 +45,7 @@ class _Tally:
 
 
 _tallies: dict[str, _Tally] = {}
+_terminal = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,16 @@ def metered(label: str, total: float | None, unit: str = "tasks") -> Iterator[Me
 
 
 def _draw_bar(tally: _Tally, finishes_within: Callable[[float], bool]) -> None:
-    if finishes_within(_QUIET_SECONDS):
-        return
+    """Steps may run side by side, and their bars take turns."""
+    while not finishes_within(_QUIET_SECONDS):
+        if _terminal.acquire(blocking=False):
+            try:
+                _draw_until_finished(tally, finishes_within)
+            finally:
+                _terminal.release()
+
+
+def _draw_until_finished(tally: _Tally, finishes_within: Callable[[float], bool]) -> None:
     from rich.console import Console
     from rich.progress import BarColumn, Progress, TextColumn
 

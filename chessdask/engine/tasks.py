@@ -1,10 +1,9 @@
 """Map and map-reduce on Dask, the same on threads and on a cluster."""
 
 import os
-import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import lru_cache, partial, reduce
@@ -13,13 +12,14 @@ from typing import Any, TypeVar
 
 import dask
 import dask.bag
-import dask.threaded
+import dask.local
 import numpy as np
 from dask.base import get_scheduler
 from dask.task_spec import Task
 from dask.utils import funcname
 
 import chessdask
+from chessdask.engine.branches import calling_thread, enlist
 from chessdask.engine.progress import Meter, metered
 from chessdask.engine.schedulers import active_client, are_workers_here, forget_sent_tasks, worker_count
 from chessdask.engine.workers import check_workers
@@ -147,6 +147,7 @@ def _values(meter: Meter, tasks: list[Task], wanted: list[Task]) -> list[Any]:
 
 @contextmanager
 def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
+    enlist(meter)
     if client := active_client():
         with _explaining_lost_workers():
             check_workers()
@@ -155,15 +156,29 @@ def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
     elif chosen := dask.config.get("scheduler", None):
         yield get_scheduler(scheduler=chosen)
     else:
-        pool = _thread_pool(worker_count(), os.getpid(), threading.get_ident())
-        try:
-            yield partial(dask.threaded.get, pool=pool)
-        except BaseException:
-            # No task may still be writing while its caller cleans up.
-            meter.cancel()
-            _thread_pool.cache_clear()
-            pool.shutdown()
-            raise
+        with _on_threads(meter) as get:
+            yield get
+
+
+@contextmanager
+def _on_threads(meter: Meter) -> Iterator[Callable[..., Any]]:
+    threads = worker_count()
+    pool, unfinished = _thread_pool(threads, os.getpid(), calling_thread()), set()
+
+    def submit(*call: Any) -> Future[Any]:
+        future = pool.submit(*call)
+        unfinished.add(future)
+        future.add_done_callback(unfinished.discard)
+        return future
+
+    try:
+        # With tasks waiting in the pool, a thread goes on to its next without waiting for this one to wake.
+        yield partial(dask.local.get_async, submit, 2 * threads)
+    except BaseException:
+        # No task may still be writing while its caller cleans up.
+        meter.cancel()
+        wait([future for future in unfinished.copy() if not future.cancel()])
+        raise
 
 
 @lru_cache(maxsize=4)

@@ -1,10 +1,12 @@
 """Games: a dataset, or a lazy selection from one."""
 
 import os
+import threading
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -24,6 +26,9 @@ if TYPE_CHECKING:
     import pandas as pd
 
 Value = TypeVar("Value")
+
+# Apart from the games, which can then be pickled.
+_building: "WeakKeyDictionary[Games, dict[Hashable, threading.Lock]]" = WeakKeyDictionary()
 
 
 def open_games(dataset: str | os.PathLike[str], aliases: Aliases | None = None) -> "Games":
@@ -150,8 +155,11 @@ class Games:
 
     def cached(self, key: Hashable, build: Callable[[], Value]) -> Value:
         """Build something from these games once, for every analysis that is given this object."""
-        if key not in self._cache:
-            self._cache[key] = build()
+        with _building.setdefault(self, {}).setdefault(
+            key, threading.Lock()
+        ):  # branches of an analysis may ask at once
+            if key not in self._cache:
+                self._cache[key] = build()
         return self._cache[key]
 
     def scratch(self) -> Scratch:

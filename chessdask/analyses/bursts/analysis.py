@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from chessdask.analyses.bursts.players import PROFILED, RANKED, study_players
 from chessdask.analyses.bursts.series import series_of
 from chessdask.analyses.bursts.settings import Settings
 from chessdask.analyses.timelines import Extras, Timelines, player_timelines
+from chessdask.engine.branches import together
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.pgn.notation import parse_line
 from chessdask.report import Result, Section
@@ -65,13 +67,17 @@ def bursts(
     top = counts.top()[0]
     step = choose_step(step, counts.lines.games, top.games)
 
-    pooled, players = _pooled_lines(games, counts, named, settings), _players(games, timelines, settings)
+    players, aggregation, pooled = together(
+        partial(_players, games, timelines, settings),
+        partial(_aggregation, games, counts, step, paper),
+        partial(_pooled_lines, games, counts, named, settings),
+    )
     if top.games < MIN_EVENTS and not players.tables:
         reason = players.sections[0].finding
         raise NotEnoughDataError(f"No line of {depth} plies has {MIN_EVENTS} fully dated games. {reason}")
     if any(section.headline and section.answer and section.answer.player for section in players.sections):
         pooled.sections[0].answer = None  # the top line is then a player's, whose own answer allows for colour
-    parts = [pooled, players, _aggregation(games, counts, step, paper)]
+    parts = [pooled, players, aggregation]
     return Result(
         "bursts",
         "Bursts",

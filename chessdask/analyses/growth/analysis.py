@@ -1,16 +1,19 @@
 """`cd.growth`: fit the growth models, run their ensembles, and set them beside the games."""
 
 import os
-from collections.abc import Iterable
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import partial
 
 from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.growth import fit_chapters, model_chapters
 from chessdask.analyses.growth.chapters import Chapter
 from chessdask.analyses.growth.comparison import Comparison
 from chessdask.analyses.growth.ensembles import Ensembles, run_ensembles
+from chessdask.analyses.growth.measures import Measures
 from chessdask.analyses.growth.settings import Given, Layout, fit_models, given_layout, match_gap, side_by_side
-from chessdask.analyses.growth.window import FEWEST_GAMES, Window, read_window
+from chessdask.analyses.growth.window import FEWEST_GAMES, Window, fit_nulls, read_window
+from chessdask.engine.branches import together
 from chessdask.engine.scratch import Scratch
 from chessdask.locations import Location
 from chessdask.parameters import check_seed, check_whole
@@ -47,50 +50,63 @@ def growth(
     check_whole("length", length, FEWEST_GAMES)
     check_whole("replicates", replicates, 2)
     check_seed(seed)
-    chapters: list[Chapter] = []
+    plan = _Plan(given, int(replicates), int(seed), paper, checkpoints)
     if games is None:
-        window, layout = None, given_layout(given)
+        window, (chapters, arrays) = None, plan.run_models(given_layout(given), int(length), None, Scratch)
     else:
         check_games_and_seed(games, seed)
         window = read_window(games, depth, length, seed)
-        layout, chapters = _fit(window, given, paper, replicates, seed)
-    ensembles = Ensembles(*layout, window.variety.games if window else int(length), int(replicates), int(seed))
-    store, scratch = _choose_store(ensembles, games, checkpoints)
-    comparison = Comparison(ensembles, run_ensembles(ensembles, store), window.measures if window else None, paper)
-    chapters += _compare(comparison, given)
+        (chapters, arrays), null_fits = together(
+            partial(plan.fit_and_run_models, window, games.scratch),
+            partial(fit_nulls, games, depth, window.variety.games, seed),
+        )
+        chapters = [fit_chapters.likelihood_chapter(window, null_fits), *chapters]
     return Result(
         "growth",
         "Growth models",
         summary={key: value for chapter in chapters for key, value in chapter.summary.items()},
         tables={name: table for chapter in chapters for name, table in chapter.tables.items()},
         sections=[chapter.section for chapter in chapters],
-        stored_arrays=Arrays(store.url, scratch),
+        stored_arrays=arrays,
         parameters={"depth": depth, "length": length, "replicates": replicates, "paper": paper, **given.stated},
         seed=seed,
         provenance={} if games is None else games.provenance,
-        games_used=ensembles.length if window else None,
+        games_used=window.variety.games if window else None,
         left_out=window.left_out if window else {},
     )
 
 
-def _fit(window: Window, given: Given, paper: bool, replicates: int, seed: int) -> tuple[Layout, list[Chapter]]:
-    cattuto, yule_simon = fit_models(window, given, paper, seed)
-    chapters = [fit_chapters.likelihood_chapter(window)]
-    if paper and not given.tau_c:
-        match = match_gap(cattuto, window, replicates, seed)
-        cattuto = replace(cattuto, tau_c=match.tau_c)
-        chapters.append(fit_chapters.gap_match_chapter(match, window.fit))
-    return given.grid(cattuto) if given.swept else side_by_side([cattuto, yule_simon]), chapters
+@dataclass(frozen=True)
+class _Plan:
+    given: Given
+    replicates: int
+    seed: int
+    paper: bool
+    checkpoints: str | os.PathLike[str] | None
 
+    def fit_and_run_models(self, window: Window, new_scratch: Callable[[], Scratch]) -> tuple[list[Chapter], Arrays]:
+        given, matching = self.given, []
+        cattuto, yule_simon = fit_models(window, given, self.paper, self.seed)
+        if self.paper and not given.tau_c:
+            match = match_gap(cattuto, window, self.replicates, self.seed)
+            cattuto = replace(cattuto, tau_c=match.tau_c)
+            matching.append(fit_chapters.gap_match_chapter(match, window.fit))
+        layout = given.grid(cattuto) if given.swept else side_by_side([cattuto, yule_simon])
+        chapters, arrays = self.run_models(layout, window.variety.games, window.measures, new_scratch)
+        return matching + chapters, arrays
 
-def _choose_store(
-    ensembles: Ensembles, games: Games | None, checkpoints: str | os.PathLike[str] | None
-) -> tuple[Location, Scratch | None]:
-    """Where the runs go, and the scratch folder to keep alive if they are not to outlast the result."""
-    if checkpoints is not None:
-        return ensembles.store_in(Location.of(checkpoints)), None
-    scratch = Scratch() if games is None else games.scratch()
-    return ensembles.store_in(scratch.location), scratch
+    def run_models(
+        self, layout: Layout, length: int, observed: Measures | None, new_scratch: Callable[[], Scratch]
+    ) -> tuple[list[Chapter], Arrays]:
+        """Runs that are not to outlast the result go to scratch space, which its arrays keep alive."""
+        ensembles = Ensembles(*layout, length, self.replicates, self.seed)
+        if self.checkpoints is None:
+            scratch = new_scratch()
+            store = ensembles.store_in(scratch.location)
+        else:
+            scratch, store = None, ensembles.store_in(Location.of(self.checkpoints))
+        comparison = Comparison(ensembles, run_ensembles(ensembles, store), observed, self.paper)
+        return _compare(comparison, self.given), Arrays(store.url, scratch)
 
 
 def _compare(comparison: Comparison, given: Given) -> list[Chapter]:

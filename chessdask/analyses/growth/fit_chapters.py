@@ -22,8 +22,8 @@ from chessdask.report.values import readable
 _ORDERS = {"played": "as played", **NULLS}
 
 
-def likelihood_chapter(window: Window) -> Chapter:
-    fits = {"played": window.fit, **window.null_fits}
+def likelihood_chapter(window: Window, null_fits: dict[str, CattutoFit]) -> Chapter:
+    fits = {"played": window.fit, **null_fits}
     curves = [pd.DataFrame({"order": order, "tau_c": fit.grid, "gain": fit.gains}) for order, fit in fits.items()]
     likelihood = pd.concat(curves, ignore_index=True)
     peaks = pd.DataFrame(
@@ -37,7 +37,7 @@ def likelihood_chapter(window: Window) -> Chapter:
     caption = "How much better each τc explains the repeats than no memory does."
     section = Section(
         "How far back do openings get copied?",
-        _likelihood_finding(window),
+        _likelihood_finding(window, null_fits),
         notes=_likelihood_notes(window),
         plots=[Plot("likelihood", caption, partial(figures.draw_likelihood, likelihood))],
         tables={"τc as played and under the nulls": shown},
@@ -48,7 +48,7 @@ def likelihood_chapter(window: Window) -> Chapter:
         "lines": window.variety.lines,
         "p": window.fit.p,
         **_fit_summary(window.fit),
-        "nulls": {null: _fit_summary(fit) for null, fit in window.null_fits.items()},
+        "nulls": {null: _fit_summary(fit) for null, fit in null_fits.items()},
     }
     return Chapter(section, summary, {"tau_c": peaks, "likelihood": likelihood})
 
@@ -126,14 +126,14 @@ def _window_text(window: Window) -> str:
     return f"the first {games:,} of {available:,} games" if games < available else f"all {games:,} games"
 
 
-def _likelihood_finding(window: Window) -> str:
+def _likelihood_finding(window: Window, null_fits: dict[str, CattutoFit]) -> str:
     fit, where = window.fit, f"Over {_window_text(window)}"
     if not fit.finite:
         return (
             f"{where} there is no finite τc: recent openings recur no more than old ones "
             f"(log-likelihood gain {fit.gain:.1f}, where {MIN_GAIN:g} would count)."
         )
-    shuffled, turnover = window.null_fits["shuffled"], window.null_fits["within_player"]
+    shuffled, turnover = null_fits["shuffled"], null_fits["within_player"]
     low, high = map(parameter_text, fit.interval)
     finding = (
         f"{where}, recent openings recur more than old ones, over a span of τc = {parameter_text(fit.tau_c)} games "

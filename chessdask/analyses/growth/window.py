@@ -8,6 +8,7 @@ import numpy as np
 from chessdask.analyses.growth.measures import Measures, measure
 from chessdask.analyses.line_blocks import Block, game_count, line_blocks
 from chessdask.analyses.nulls import NULLS, null_blocks
+from chessdask.engine.branches import together
 from chessdask.engine.tasks import run
 from chessdask.errors import NotEnoughDataError
 from chessdask.models.growth.fit import CattutoFit, fit_cattuto, number_lines
@@ -26,7 +27,6 @@ class Window:
     measures: Measures
     dates: tuple[str, str]
     fit: CattutoFit
-    null_fits: dict[str, CattutoFit]
     available: int  # games with a line and a date, in the window or after it
     left_out: dict[str, int]
 
@@ -41,12 +41,19 @@ def read_window(games: Games, depth: int, length: int, seed: int) -> Window:
         )
     played = line_blocks(games, depth, seed)
     length = min(length, game_count(played))
-    orders = [[block for block in played if block.start < length]]
-    orders += [null_blocks(games, null, depth, seed, length) for null in NULLS]
-    fit, *null_fits = run(partial(_fit, length), orders, "Fitting the memory kernel")
-    [(variety, measures, dates)] = run(partial(_describe, length, seed), orders[:1], "Measuring the games")
+    blocks = [block for block in played if block.start < length]
+    [fit], [(variety, measures, dates)] = together(
+        partial(run, partial(_fit, length), [blocks], "Fitting the memory kernel"),
+        partial(run, partial(_describe, length, seed), [blocks], "Measuring the games"),
+    )
     left_out = ordered.left_out | {"after the window": ordered.games - length}
-    return Window(variety, measures, dates, fit, dict(zip(NULLS, null_fits, strict=True)), ordered.games, left_out)
+    return Window(variety, measures, dates, fit, ordered.games, left_out)
+
+
+def fit_nulls(games: Games, depth: int, length: int, seed: int) -> dict[str, CattutoFit]:
+    """The fit to a window of `length` games under each null."""
+    orders = [null_blocks(games, null, depth, seed, length) for null in NULLS]
+    return dict(zip(NULLS, run(partial(_fit, length), orders, "Fitting the nulls"), strict=True))
 
 
 def _fit(length: int, blocks: list[Block]) -> CattutoFit:

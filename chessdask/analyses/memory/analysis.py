@@ -1,6 +1,7 @@
 """The memory analysis from end to end."""
 
 import math
+from functools import partial
 
 from chessdask.analyses.arguments import check_games_and_seed
 from chessdask.analyses.line_blocks import line_blocks
@@ -12,12 +13,13 @@ from chessdask.analyses.memory.ratings import hurst_by_rating
 from chessdask.analyses.memory.sections import sections
 from chessdask.analyses.memory.series import chance_error, measure, store_series
 from chessdask.analyses.nulls import NULLS, null_blocks
+from chessdask.engine.branches import together
 from chessdask.errors import NotEnoughDataError
 from chessdask.parameters import check_whole
 from chessdask.report import Result
 from chessdask.report.values import counted
 from chessdask.stats.assignments import Assignments
-from chessdask.stats.dfa import check_order
+from chessdask.stats.dfa import Windows, check_order
 from chessdask.store.games import Games
 from chessdask.store.line_counts import LineCounts, count_lines
 
@@ -46,17 +48,26 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
     as_played = measure(played, rules, "as played")
     if math.isnan(rules.hurst(as_played.fluctuations(order))["uar"].mean):
         raise NotEnoughDataError("Nearly every game is on one line, so the series has no H. Try a greater depth.")
-    nulls = {null: null_blocks(games, null, depth, seed) for null in NULLS}
+    own_memory, within_player, by_depth, within_day, shuffled, noise, series, growth = together(
+        partial(find_own_memory, games, depth, order, seed),
+        partial(_measure_null, games, "within_player", depth, rules),
+        partial(hurst_by_depth, games, depth, order, seed, FEWEST_GAMES),
+        partial(_measure_null, games, "within_day", depth, rules),
+        partial(_measure_null, games, "shuffled", depth, rules),
+        partial(chance_error, played, order, seed),
+        partial(store_series, played, rules, games.scratch()),
+        partial(heaps, played, counts.histogram),
+    )
     measured = Measurements(
         depth=depth,
         order=order,
         rules=rules,
-        sequences={"games": as_played} | {null: measure(blocks, rules, NULLS[null]) for null, blocks in nulls.items()},
-        chance_error=chance_error(played, order, seed),
-        own_memory=find_own_memory(games, depth, order, seed),
-        by_depth=hurst_by_depth(games, depth, order, seed, FEWEST_GAMES),
-        by_rating=hurst_by_rating(played, nulls["within_player"], rules, order),
-        heaps=heaps(played, counts.histogram),
+        sequences={"games": as_played, "shuffled": shuffled, "within_day": within_day, "within_player": within_player},
+        chance_error=noise,
+        own_memory=own_memory,
+        by_depth=by_depth,
+        by_rating=hurst_by_rating(played, null_blocks(games, "within_player", depth, seed), rules, order),
+        heaps=growth,
     )
     return Result(
         name="memory",
@@ -64,13 +75,17 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
         summary=measured.summary(),
         tables=measured.tables(),
         sections=sections(measured),
-        stored_arrays=store_series(played, rules, games.scratch()),
+        stored_arrays=series,
         parameters={"depth": depth, "order": order, "assignments": assignments},
         seed=seed,
         provenance=games.provenance,
         games_used=counts.lines.games,
         left_out=counts.lines.left_out,
     )
+
+
+def _measure_null(games: Games, null: str, depth: int, rules: Assignments) -> Windows:
+    return measure(null_blocks(games, null, depth, rules.seed), rules, NULLS[null])
 
 
 def _check_enough(counts: LineCounts) -> None:

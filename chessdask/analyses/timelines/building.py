@@ -10,6 +10,7 @@ import numpy as np
 from chessdask.analyses.timelines.buckets import TimelineBucket, sort_bucket
 from chessdask.analyses.timelines.focal import FocalRule
 from chessdask.analyses.timelines.rows import cargo_for, rows_of_piece
+from chessdask.engine.branches import together
 from chessdask.engine.ordering import buckets_by_hash
 from chessdask.engine.regroup import regroup
 from chessdask.engine.tasks import run
@@ -113,8 +114,10 @@ def _build(games: Games, depth: int, seed: int, extras: Extras) -> Timelines:
     bucket_count, scratch = -(-dated // planned_piece_rows(dated)), games.scratch()
     pieces = zip(order.pieces, game_starts, order.starts(depth), strict=False)
     route = partial(rows_of_piece, depth=depth, outcomes=outcomes, bucket_count=bucket_count)
-    rows = regroup(route, pieces, bucket_count, scratch, "Grouping games by player")
-    names = spellings_by_player(history, bucket_count) if Extras.NAMES in extras else None
+    rows, names = together(
+        partial(regroup, route, pieces, bucket_count, scratch, "Grouping games by player"),
+        lambda: spellings_by_player(history, bucket_count) if Extras.NAMES in extras else None,
+    )
     filled = [number for number in range(bucket_count) if rows[number].rows]
     if not filled:
         raise NotEnoughDataError(f"None of the {dated:,} games with a full date names a player.")

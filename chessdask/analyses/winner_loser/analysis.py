@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -14,9 +15,11 @@ from chessdask.analyses.winner_loser.checks.outcome import Checked, labelled
 from chessdask.analyses.winner_loser.cohorts import CohortChoices, parse_cohorts
 from chessdask.analyses.winner_loser.fits import Fit, fit_sample
 from chessdask.analyses.winner_loser.fitting import parameter_rows, write_draws
+from chessdask.analyses.winner_loser.samples import Sample
 from chessdask.analyses.winner_loser.settings import Settings
 from chessdask.analyses.winner_loser.sides import Samples, draw_samples
 from chessdask.analyses.zarr_groups import consolidate
+from chessdask.engine.branches import together
 from chessdask.engine.scratch import Scratch
 from chessdask.errors import ChessdaskError, NotEnoughDataError
 from chessdask.report import Arrays, LargeTable, Result
@@ -112,16 +115,20 @@ def _simulation_alone(settings: Settings) -> Result:
 
 def _fit_all(drawn: Samples, scratch: Scratch, if_empty: str) -> tuple[list[Fit], dict[str, str]]:
     """The fits, the largest first, and why each other sample has none."""
-    fits, skipped = [], {}
-    for sample in drawn.samples:
-        try:
-            fits.append(fit_sample(sample, scratch.location))
-        except NotEnoughDataError as error:
-            skipped[sample.name] = str(error)
+    tried = together(*(partial(_fit_or_reason, sample, scratch) for sample in drawn.samples))
+    fits = [fit for fit in tried if isinstance(fit, Fit)]
+    skipped = {sample.name: why for sample, why in zip(drawn.samples, tried, strict=True) if isinstance(why, str)}
     if fits:
         return [replace(fit, evidence=replace(fit.evidence, groups=len(fits))) for fit in fits], skipped
     reasons = [f"Too little to fit in {name}. {reason}" for name, reason in skipped.items()] or [if_empty]
     raise NotEnoughDataError(_main_lack(drawn) or reasons[0])
+
+
+def _fit_or_reason(sample: Sample, scratch: Scratch) -> Fit | str:
+    try:
+        return fit_sample(sample, scratch.location)
+    except NotEnoughDataError as error:
+        return str(error)
 
 
 def _main_lack(drawn: Samples) -> str | None:
