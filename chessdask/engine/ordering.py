@@ -83,9 +83,14 @@ def distinct_values(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each value's index in `distinct`, which must have no repeats; -1 for one that is not there."""
-    _, indices = distinct_values(np.concatenate([distinct, values]))
-    return np.where(indices[len(distinct) :] < len(distinct), indices[len(distinct) :], -1)
+    """Each value's index in `distinct`, or -1 for one that is not there. Neither may have repeats."""
+    both = np.concatenate([distinct, values])
+    order = stable_order(both)  # with so many different keys, hashing would miss the cache at every one
+    ordered = gather(both, order)
+    repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
+    places = np.full(len(both), -1, np.int32)
+    places[order[repeats + 1]] = order[repeats]
+    return places[len(distinct) :]
 
 
 def first_rows(indices: np.ndarray) -> np.ndarray:

@@ -40,7 +40,7 @@ def test_distinct_values_equal_those_of_pandas(rng, kinds, dtype):
 
 
 def test_places_in_equal_those_of_pandas(rng):
-    distinct, values = rng.permutation(1000)[:600], rng.integers(1000, size=2000)
+    distinct, values = rng.permutation(1000)[:600], rng.permutation(2000)[:900]
     np.testing.assert_array_equal(places_in(distinct, values), pd.Index(distinct).get_indexer(values))
     assert places_in(distinct[:0], values[:2]).tolist() == [-1, -1]
 

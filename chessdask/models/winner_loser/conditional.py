@@ -8,7 +8,7 @@ import numpy as np
 # Gauss-Hermite nodes in each direction, by the posterior variance of a player's log odds: the wider it is, the more
 # the logistic curve bends across it.
 _WIDEST_FOR_ORDER = {2: 0.002, 3: 0.07, 5: 0.4, 7: 0.8, 11: np.inf}
-_BATCH_VALUES = 1 << 16  # arrays of this size stay in the processor's cache
+_BATCH_VALUES = 1 << 17  # stays in the processor's cache, yet is enough work to hide a call from Python
 
 
 def covariance(scales: np.ndarray) -> np.ndarray:
