@@ -4,10 +4,11 @@ Workers would otherwise idle at the end of every step, and while the caller prep
 """
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from concurrent.futures import CancelledError
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Any
 
 from chessdask.engine.progress import Meter
@@ -36,18 +37,18 @@ _group: ContextVar[_Group | None] = ContextVar("group", default=None)
 def together(*branches: Callable[[], Any]) -> list[Any]:
     """Call functions that run steps on the workers, two at a time, and give their results in order.
 
-    Put the longest first. The first to fail stops the others, and its error is raised.
+    Put the longest first: it runs on the caller's own thread. A failure stops the others, and is raised.
     """
     if len(branches) < 2 or _group.get() or worker_count() == 1:
         return [branch() for branch in branches]
-    group, waiting = _Group(threading.get_ident()), enumerate(branches)
+    group, waiting = _Group(threading.get_ident()), enumerate(branches[1:], 1)
     results: list[Any] = [None] * len(branches)
     errors: list[BaseException] = []
 
-    def work(finished: threading.Event) -> None:
+    def work(numbered: Iterable[tuple[int, Callable[[], Any]]], finished: threading.Event) -> None:
         _group.set(group)
         try:
-            for number, branch in waiting:
+            for number, branch in numbered:
                 if not group.is_stopped:
                     results[number] = branch()
         except BaseException as error:
@@ -56,8 +57,8 @@ def together(*branches: Callable[[], Any]) -> list[Any]:
         finished.set()
 
     helped = threading.Event()
-    threading.Thread(target=copy_context().run, args=[work, helped], daemon=True).start()
-    copy_context().run(work, threading.Event())
+    threading.Thread(target=copy_context().run, args=[work, waiting, helped], daemon=True).start()
+    copy_context().run(work, chain([(0, branches[0])], waiting), threading.Event())
     try:
         _wait_for(helped, group)
     except KeyboardInterrupt:

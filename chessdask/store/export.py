@@ -1,20 +1,21 @@
 """Writing games to one PGN, CSV or Parquet file.
 
-Tasks turn parts into fragments in scratch space, a few at a time, and the caller appends those to the file.
+Tasks turn parts into fragments in scratch space, a few at a time, while the caller appends the last few to the file.
 """
 
 import json
 import os
 import shutil
-from collections.abc import Callable, Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from chessdask.columns import whole
+from chessdask.engine.branches import together
 from chessdask.engine.progress import metered
 from chessdask.engine.tasks import run_metered, worker_count
 from chessdask.errors import ChessdaskError
@@ -27,10 +28,11 @@ from chessdask.store.games import Games
 
 _CODECS = {"gz": "gzip", "bz2": "bz2", "zst": "zstd"}  # in each, compressed pieces joined end to end are one stream
 _BATCH_ROWS = 20_000
-_TASKS_PER_WORKER = 3
+_TASKS_PER_WORKER = 2
 _COPY_BYTES = 8 << 20
 
 Encode = Callable[[pa.Table], pa.Buffer]
+Append = Callable[[IO[bytes]], None]
 
 
 def export(
@@ -49,14 +51,15 @@ def export(
     _check_target(target, games, overwrite)
     encode = {"pgn": pgn_text, "csv": _csv_text, "parquet": _arrow_messages}[kind]
     write_fragment = partial(_write_fragment, columns=names, encode=encode, codec=codec)
-    with closing(_fragments(games, single_parts(games), write_fragment)) as fragments, target.writing() as file:
+    in_waves = partial(_in_waves, games, single_parts(games), write_fragment)
+    with target.writing() as file:
         if kind == "parquet":
-            _join_as_parquet(fragments, plain_schema(names), file)
+            with pq.ParquetWriter(file, plain_schema(names), compression="zstd") as writer:
+                in_waves(partial(_append_batches, writer))
         else:
             if kind == "csv":
                 file.write(_compressed(_csv_text(plain_schema(names).empty_table(), header=True), codec))
-            for fragment in fragments:
-                shutil.copyfileobj(fragment, file, _COPY_BYTES)
+            in_waves(lambda fragment: shutil.copyfileobj(fragment, file, _COPY_BYTES))
     return {"file": str(target), "format": kind, "games": len(games)}
 
 
@@ -80,17 +83,21 @@ def _check_target(target: Location, games: Games, overwrite: bool) -> None:
         raise ChessdaskError(f"{target} already exists. Choose another name, or ask to overwrite it (--overwrite).")
 
 
-def _fragments(games: Games, chunks: list[Chunk], write_fragment: Callable[..., None]) -> Generator[Any, None, None]:
-    """Each chunk's fragment as an open file. Working in waves keeps scratch space far smaller than the export."""
-    scratch, wave = games.scratch(), _TASKS_PER_WORKER * worker_count()
+def _in_waves(games: Games, chunks: list[Chunk], write_fragment: Callable[..., None], append: Append) -> None:
+    """Append each chunk's fragment, in order. Working in waves keeps scratch space far smaller than the export."""
+    scratch, size = games.scratch(), _TASKS_PER_WORKER * worker_count()
     jobs = [(chunk, scratch.location / f"fragment-{number}") for number, chunk in enumerate(chunks)]
+    waves = [jobs[start : start + size] for start in range(0, len(jobs), size)]
     with metered("Exporting games", len(jobs)) as meter:
-        for start in range(0, len(jobs), wave):
-            run_metered(write_fragment, jobs[start : start + wave], meter, each=1)
-            for _, fragment in jobs[start : start + wave]:
-                with fragment.open_random() as file:
-                    yield file
-                fragment.remove()
+        for written, coming in pairwise([[], *waves, []]):
+            together(partial(_append_all, append, written), partial(run_metered, write_fragment, coming, meter, each=1))
+
+
+def _append_all(append: Append, jobs: list[tuple[Chunk, Location]]) -> None:
+    for _, fragment in jobs:
+        with fragment.open_random() as file:
+            append(file)
+        fragment.remove()
 
 
 def _write_fragment(job: tuple[Chunk, Location], columns: list[str], encode: Encode, codec: str | None) -> None:
@@ -131,8 +138,6 @@ def _arrow_messages(games: pa.Table) -> pa.Buffer:
     return pa.py_buffer(b"".join(batch.serialize() for batch in games.to_batches()))
 
 
-def _join_as_parquet(fragments: Iterator[Any], schema: pa.Schema, file: IO[bytes]) -> None:
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        for fragment in fragments:
-            for message in pa.ipc.MessageReader.open_stream(fragment):
-                writer.write_batch(pa.ipc.read_record_batch(message, schema))
+def _append_batches(writer: pq.ParquetWriter, fragment: IO[bytes]) -> None:
+    for message in pa.ipc.MessageReader.open_stream(fragment):
+        writer.write_batch(pa.ipc.read_record_batch(message, writer.schema))
