@@ -4,42 +4,39 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-import pandas as pd
-
 import chessdask as cd
-from benchmarks.harness import Bench
+from benchmarks.harness import Bench, Timing
 from benchmarks.inputs import ingest_once, lichess_dump
 from chessdask.analyses.study import ANALYSES
 
-Jobs = dict[str, Callable[[], Any]]
-_ROUNDS = 3
+Job = Callable[[], Any]
+_ROUNDS = 4
 
 
 def run(bench: Bench) -> None:
-    warm_up, jobs = _jobs(bench, 250_000, 19, 250_000), _jobs(bench, 2_500_000, 9, 10_000_000)
-    places = ((None, 1), (None, 2), ("local", 2))
-    rounds = [[_seconds(bench, warm_up, jobs, *place) for place in places] for _ in range(_ROUNDS)]
-    one, two, cluster = (pd.DataFrame(timings).min() for timings in zip(*rounds, strict=True))
-    for name in jobs:
-        detail = f"{one[name]:.1f} s and {two[name]:.1f} s"
-        bench.record(f"{name}: two threads against one", f"{one[name] / two[name]:.2f}x", detail)
-        bench.record("... cluster against threads", f"{cluster[name] / two[name]:.2f} times the time")
+    warm_ups, jobs = _jobs(bench, 250_000, 19, 250_000), _jobs(bench, 2_500_000, 9, 10_000_000)
+    for warm_up, (name, job) in zip(warm_ups.values(), jobs.items(), strict=True):
+        timed = (partial(_time, bench, warm_up, job, *place) for place in ((None, 1), (None, 2), ("local", 2)))
+        one, two, cluster = bench.compare(*timed, rounds=_ROUNDS)
+        detail = f"{one.wall:.1f} s and {two.wall:.1f} s, with {two.cpu / two.wall:.2f} cores busy"
+        bench.record(f"{name}: two threads against one", f"{one.wall / two.wall:.2f}x", detail)
+        bench.record("... cluster against threads", f"{cluster.wall / two.wall:.2f} times the time")
 
 
-def _jobs(bench: Bench, dumped: int, level: int, generated: int) -> Jobs:
+def _jobs(bench: Bench, dumped: int, level: int, generated: int) -> dict[str, Job]:
     dumped, generated = bench.size(dumped), bench.size(generated)
     bench.games(generated)
-    jobs: Jobs = {f"ingest, {dumped:,} games": partial(ingest_once, bench.folder, lichess_dump(bench, dumped, level))}
-    return jobs | {f"{name}, {generated:,} games": partial(_analyse, bench, name, generated) for name in ANALYSES}
+    ingest: Job = partial(ingest_once, bench.folder, lichess_dump(bench, dumped, level))
+    analyses = {f"{name}, {generated:,} games": partial(_analyse, bench, name, generated) for name in ANALYSES}
+    return {f"ingest, {dumped:,} games": ingest, **analyses}
 
 
 def _analyse(bench: Bench, name: str, count: int) -> None:
     dict(getattr(cd, name)(bench.games(count)).tables)  # some tables are written only when first opened
 
 
-def _seconds(bench: Bench, warm_up: Jobs, jobs: Jobs, address: str | None, workers: int) -> dict[str, float]:
-    """One run of each job, on workers that are up and have loaded their kernels."""
+def _time(bench: Bench, warm_up: Job, job: Job, address: str | None, workers: int) -> Timing:
+    """One run, on workers that are up and have loaded their kernels."""
     with cd.scheduler(address, workers):
-        for job in warm_up.values():
-            job()
-        return {name: bench.time(job, repeat=1, workers=workers).wall for name, job in jobs.items()}
+        warm_up()
+        return bench.time(job, repeat=1, workers=workers)
