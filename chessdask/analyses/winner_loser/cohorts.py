@@ -63,7 +63,8 @@ def parse_cohorts(games: Games, choices: CohortChoices | None) -> list[Cohort]:
         name = str(replace(games.selection, since=None, until=None, speed=None))  # the pool's name has the speed
         return [Cohort(name or "all", FocalRule.of(games))]
     if not isinstance(choices, Mapping):
-        choices = {text: text for text in ([choices] if isinstance(choices, str) else choices)}
+        texts = choices if isinstance(choices, Iterable) and not isinstance(choices, str) else [choices]
+        choices = {str(text): text for text in texts}
     if len(choices) > _MOST_COHORTS:
         raise ChessdaskError(f"At most {_MOST_COHORTS} cohorts can be compared at once.")
     return [_cohort(games, str(name), choice) for name, choice in choices.items()]
