@@ -1,6 +1,16 @@
-"""Making a Zarr group ready for xarray."""
+"""Writing a Zarr group from tasks, and making it ready for xarray."""
 
 import warnings
+from functools import lru_cache
+from typing import Any
+
+
+@lru_cache(maxsize=16)
+def writable_array(url: str, name: str) -> Any:
+    """Opened once by each worker. An open array is never sent to one, since it would carry the sender's credentials."""
+    import zarr
+
+    return zarr.open_array(url, path=name, mode="r+", zarr_format=3)
 
 
 def consolidate(url: str) -> None:

@@ -15,7 +15,7 @@ import zarr
 
 from chessdask import __version__
 from chessdask.analyses.growth.measures import DIMENSIONS, Measures, coordinates, measure
-from chessdask.analyses.zarr_groups import consolidate
+from chessdask.analyses.zarr_groups import consolidate, writable_array
 from chessdask.engine.tasks import run_delayed
 from chessdask.engine.workers import check_workers
 from chessdask.locations import Location
@@ -81,7 +81,7 @@ def run_ensembles(ensembles: Ensembles, store: Location) -> list[Measures]:
     check_workers([store / "zarr.json"])
     done = arrays["done"][...]
     waiting = [batch for batch in _batches(ensembles) if not done[batch.region].all()]
-    run_delayed([dask.delayed(partial(_run_batch, batch, arrays))() for batch in waiting], "Running the models")
+    run_delayed([dask.delayed(partial(_run_batch, batch))(store.url) for batch in waiting], "Running the models")
     stored = [arrays[name][...] for name in Measures._fields]
     return [Measures(*(array[cell] for array in stored)) for cell in np.ndindex(ensembles.shape)]
 
@@ -95,11 +95,11 @@ def _batches(ensembles: Ensembles) -> list[_Batch]:
     ]
 
 
-def _run_batch(batch: _Batch, arrays: dict[str, Any]) -> None:
+def _run_batch(batch: _Batch, url: str) -> None:
     runs = [measure_run(batch.model, batch.length, batch.seed, replicate) for replicate in batch.replicates]
     columns = dict(zip(Measures._fields, zip(*runs, strict=True), strict=True))
     for name, values in (columns | {"done": (True,) * len(runs)}).items():  # `done` last, so it never lies
-        arrays[name][batch.region] = np.array(values)
+        writable_array(url, name)[batch.region] = np.array(values)
 
 
 def measure_run(model: GrowthModel, length: int, seed: int, replicate: int) -> Measures:

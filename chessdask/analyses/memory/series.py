@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chessdask.analyses.line_blocks import Block, game_count
-from chessdask.analyses.zarr_groups import consolidate
+from chessdask.analyses.zarr_groups import consolidate, writable_array
 from chessdask.engine.ordering import distinct_values
 from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import fold, run
@@ -52,8 +52,8 @@ def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> A
 
     url = (scratch.location / "series.zarr").url
     group = zarr.open_group(url, mode="w", attributes={"seed": rules.seed})
-    arrays = {
-        name: group.create_array(
+    for name, kind in _STORED_TYPES.items():
+        group.create_array(
             name,
             shape=(game_count(blocks),),
             chunks=(blocks[0].rows,),  # a chunk for each task, since Zarr has no locks
@@ -61,12 +61,9 @@ def store_series(blocks: list[Block], rules: Assignments, scratch: Scratch) -> A
             compressors=BloscCodec(cname="lz4", clevel=1, shuffle="noshuffle"),
             dimension_names=["ordinal"],
             attributes=_TIME_UNITS if name == "time" else {},
-            config={"write_empty_chunks": True},  # or each would be compared with zero first
         )
-        for name, kind in _STORED_TYPES.items()
-    }
     consolidate(url)
-    run(partial(_store_block, arrays, rules), blocks, "Storing series")
+    run(partial(_store_block, url, rules), blocks, "Storing series")
     return Arrays(url, scratch)
 
 
@@ -79,8 +76,8 @@ def _measure_noise(total: int, seed: int, block: Block) -> Windows:
     return measure_uniform(all_different, block.start, total, _NOISE_SERIES, seed)
 
 
-def _store_block(arrays: dict[str, Any], rules: Assignments, block: Block) -> None:
+def _store_block(url: str, rules: Assignments, block: Block) -> None:
     table, rows = value_table(block, rules)
     columns = block.read("line", "time") | {rule: table[:, rules.columns(rule).start].take(rows) for rule in RULES}
     for name, column in columns.items():
-        arrays[name][block.start : block.start + block.rows] = column
+        writable_array(url, name)[block.start : block.start + block.rows] = column
