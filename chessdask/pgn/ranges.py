@@ -94,6 +94,7 @@ class Text:
         if span.start:
             file.seek(span.start)
         self._source = Compressed(file, span.start)
+        self.packing = span.packing
         self.position = 0
         self.is_truncated = False
         # For each frame: where it starts in this text, in the file, and in its own text.
@@ -125,9 +126,7 @@ class Text:
     def _find_sections(self) -> Iterator[Any]:
         head = self._source.read(len(PZSTD_MARK))
         self._source.give_back(head)
-        self.packing = self._span.packing or next(
-            (name for magic, name in _MAGIC.items() if head.startswith(magic)), "plain"
-        )
+        self.packing = self.packing or next((name for magic, name in _MAGIC.items() if head.startswith(magic)), "plain")
         if self.packing == "zip":
             raise ChessdaskError(f"{self._span.stream.name} is a zip, which must be a file whose name ends in .zip.")
         if self.packing in ("zstd", "pzstd"):

@@ -25,8 +25,10 @@ from chessdask.pgn.table import games_table, selectable_columns
 from chessdask.pgn.tags import Tag
 
 SEAM_MARGIN = 1 << 14
-# A whole frame of a Lichess dump. Scanning in the middle of one would push the decompressor's window out of the cache.
-_PIECE_BYTES = 1 << 25
+_PIECE_BYTES = 1 << 20  # scanned while it is still in the cache
+# A whole frame of a Lichess dump, since scanning in the middle of one would push the decompressor's window out of the
+# cache. A filter runs once a piece, and so gets these too.
+_LARGE_PIECE_BYTES = 1 << 25
 _NEVER = np.iinfo(np.int64).max // 2
 
 
@@ -63,8 +65,8 @@ class Account:
 class _Window:
     """The text in memory, and the scanner's place in it."""
 
-    def __init__(self, text: Text, buffer: np.ndarray, base: int) -> None:
-        self.text, self.buffer, self.origin = text, buffer, base
+    def __init__(self, text: Text, buffer: np.ndarray, base: int, piece_bytes: int) -> None:
+        self.text, self.buffer, self.origin, self._piece_bytes = text, buffer, base, piece_bytes
         self.cursors = np.zeros(1, CURSOR)
         self.cursor = self.cursors[0]
         self.cursor["base"] = base
@@ -83,7 +85,7 @@ class _Window:
         kept = end - index
         self.buffer[:kept] = self.buffer[index:end]
         # Reading as much again as is kept means that a long record is rescanned only a few times.
-        count = self.text.read_into(self.buffer.data[kept : kept + max(_PIECE_BYTES, kept)])
+        count = self.text.read_into(self.buffer.data[kept : kept + max(self._piece_bytes, kept)])
         self.buffer[kept + count : kept + count + 2 * LOOKAHEAD] = ord("\n")
         cursor["base"], cursor["index"], cursor["end"] = cursor["base"] + index, 0, kept + count
         cursor["ending"] = MORE if count else TRUNCATED if self.text.is_truncated else END_OF_FILE
@@ -105,8 +107,7 @@ class GameReader:
         self.accounts: list[Account] = []
         self.rejections: list[pa.Table] = []
         self._options, self._advance = options, advance
-        room = max(_PIECE_BYTES, MAX_RECORD_BYTES + LOOKAHEAD) + MAX_RECORD_BYTES + 4 * LOOKAHEAD
-        self._buffer = pooled(room)
+        self._buffer = pooled(_LARGE_PIECE_BYTES + MAX_RECORD_BYTES + 4 * LOOKAHEAD)
         self._batch = new_batch()
         self._skimmed = new_batch() if options.choose else None
         # Records' offsets run on from one range to the next, and these say which range an offset is in.
@@ -119,7 +120,8 @@ class GameReader:
             for span in ranges:
                 text = opener.text(span)
                 self._opened.append((base, span.stream.name, text.origins))
-                window = _Window(text, self._buffer, base)
+                is_large = text.packing == "pzstd" or self._options.choose
+                window = _Window(text, self._buffer, base, _LARGE_PIECE_BYTES if is_large else _PIECE_BYTES)
                 yield from self._read_range(span, window)
                 base += max(window.offset, text.position) + 1
         yield from self._flush()
