@@ -4,70 +4,83 @@ Workers would otherwise idle at the end of every step, and while the caller prep
 """
 
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
 from contextvars import ContextVar, copy_context
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
-from chessdask.engine.progress import Meter
-from chessdask.engine.schedulers import active_client, worker_count
+from dask.callbacks import Callback
 
-_POLL_SECONDS = 0.1
+from chessdask.engine.schedulers import worker_count
+
+Branch = Callable[[], Any]
 
 
 @dataclass
 class _Group:
-    """What the steps of some branches share. A Dask client may keep it for long, so it holds none of their data."""
+    """What the branches of one call share."""
 
-    caller: int
-    meters: list[Meter] = field(default_factory=list)
-    is_stopped: bool = False
+    caller: int = field(default_factory=threading.get_ident)
+    results: dict[int, Any] = field(default_factory=dict)
+    errors: list[BaseException] = field(default_factory=list)
+    cancellations: list[Callable[[], None]] = field(default_factory=list)  # of the steps that are running
+    is_helped: threading.Event = field(default_factory=threading.Event)
 
-    def stop(self) -> None:
-        self.is_stopped = True
-        for meter in list(self.meters):
-            meter.cancel()
+    def work(self, numbered: Iterable[tuple[int, Branch]]) -> None:
+        _group.set(self)
+        try:
+            for number, branch in numbered:
+                if not self.errors:
+                    self.results[number] = branch()
+        except BaseException as error:
+            self.stop(error)
+
+    def help(self, numbered: Iterable[tuple[int, Branch]]) -> None:
+        try:
+            self.work(numbered)
+        finally:
+            self.is_helped.set()  # Python 3.11 takes a thread for ended once a `join` of it has been interrupted
+
+    def wait_for_helper(self) -> None:
+        """Even after Ctrl-C, since no branch may still be writing as the caller cleans up."""
+        try:
+            self.is_helped.wait()
+        except KeyboardInterrupt as interruption:
+            self.stop(interruption)
+            self.is_helped.wait()
+
+    def stop(self, error: BaseException) -> None:
+        self.errors.insert(0 if isinstance(error, KeyboardInterrupt) else len(self.errors), error)
+        for cancel in list(self.cancellations):
+            with suppress(Exception):  # as when the cluster is lost; the first error matters more
+                cancel()
 
 
 _group: ContextVar[_Group | None] = ContextVar("group", default=None)
 
 
-def together(*branches: Callable[[], Any]) -> list[Any]:
+def together(*branches: Branch) -> list[Any]:
     """Call functions that run steps on the workers, two at a time, and give their results in order.
 
-    Put the longest first: it runs on the caller's own thread. A failure stops the others, and is raised.
+    Put the longest first: it runs on the caller's own thread. A failure stops the others, and is raised. They run one
+    by one inside another branch, on a single worker, and under Dask's callbacks, which follow one graph at a time.
     """
-    if len(branches) < 2 or _group.get() or worker_count() == 1:
+    if len(branches) < 2 or _group.get() or Callback.active or worker_count() == 1:
         return [branch() for branch in branches]
-    group, waiting = _Group(threading.get_ident()), enumerate(branches[1:], 1)
-    results: list[Any] = [None] * len(branches)
-    errors: list[BaseException] = []
-
-    def work(numbered: Iterable[tuple[int, Callable[[], Any]]], finished: threading.Event) -> None:
-        _group.set(group)
-        try:
-            for number, branch in numbered:
-                if not group.is_stopped:
-                    results[number] = branch()
-        except BaseException as error:
-            errors.append(error)
-            group.stop()
-        finished.set()
-
-    helped = threading.Event()
-    threading.Thread(target=copy_context().run, args=[work, waiting, helped], daemon=True).start()
-    copy_context().run(work, chain([(0, branches[0])], waiting), threading.Event())
+    group, untaken = _Group(), enumerate(branches[1:], 1)  # whichever thread is free takes the next
+    threading.Thread(target=copy_context().run, args=[group.help, untaken], daemon=True).start()
+    copy_context().run(group.work, chain([(0, branches[0])], untaken))
+    group.wait_for_helper()
     try:
-        _wait_for(helped, group)
-    except KeyboardInterrupt:
-        group.stop()
-        _wait_for(helped, group)
-        raise
-    if errors:
-        raise errors[0]
-    return results
+        if group.errors:
+            raise group.errors[0]
+        return [group.results[number] for number in range(len(branches))]
+    finally:  # a traceback or a Dask client may keep the group, which must not keep scratch folders
+        group.results.clear()
+        group.errors.clear()
 
 
 def calling_thread() -> int:
@@ -76,15 +89,14 @@ def calling_thread() -> int:
     return group.caller if group else threading.get_ident()
 
 
-def enlist(meter: Meter) -> None:
-    """Let another branch's failure end the step that has this meter."""
-    if group := _group.get():
-        group.meters.append(meter)
-        if group.is_stopped:
+@contextmanager
+def stopped_by(cancel: Callable[[], None]) -> Iterator[None]:
+    """Run a step, which `cancel` is to end if another branch fails."""
+    group = _group.get() or _Group()
+    group.cancellations.append(cancel)
+    try:
+        if group.errors:
             raise CancelledError
-
-
-def _wait_for(finished: threading.Event, group: _Group) -> None:
-    """No thread may still be writing as the caller cleans up. A step on a cluster is left to end by itself."""
-    while not (finished.wait(_POLL_SECONDS) or (group.is_stopped and active_client())):
-        pass
+        yield
+    finally:
+        group.cancellations.remove(cancel)

@@ -88,6 +88,8 @@ def places_in(distinct: np.ndarray, values: np.ndarray) -> np.ndarray:
     order = stable_order(both)  # with so many different keys, hashing would miss the cache at every one
     ordered = gather(both, order)
     repeats = np.flatnonzero(ordered[1:] == ordered[:-1])
+    if (order[repeats] >= len(distinct)).any():
+        raise ValueError("a value is repeated")
     places = np.full(len(both), -1, np.int32)
     places[order[repeats + 1]] = order[repeats]
     return places[len(distinct) :]

@@ -46,16 +46,19 @@ class Bucket:
 
     def read_narrow(self, columns: Sequence[str] | None = None) -> pa.Table:
         """As `read`, with integers as narrow as they were stored."""
-        by_schema = groupby(self.batches.tolist(), itemgetter(0))
-        tables = [self._read_alike(*alike) for alike in by_schema] or [self._read_alike(0, [])]
+        if self.rows:
+            tables = [self._read_alike(*alike) for alike in groupby(self.batches.tolist(), itemgetter(0))]
+        else:
+            tables = [self._schema(0).empty_table()]
         chosen = tables if columns is None else [table.select(list(columns)) for table in tables]
         return pa.concat_tables(chosen, promote_options="permissive").combine_chunks()
 
     def _read_alike(self, schema_number: int, batches: Iterable[list[int]]) -> pa.Table:
-        schema = pa.ipc.read_schema(pa.py_buffer(self.schemas[schema_number]))
-        place = partial(_file, self.scratch, self.folder)
-        read = [read_batch(place(file), start, stop, schema) for _, file, start, stop in batches]
-        return pa.Table.from_batches(read) if read else schema.empty_table()
+        schema, place = self._schema(schema_number), partial(_file, self.scratch, self.folder)
+        return pa.Table.from_batches(read_batch(place(file), start, stop, schema) for _, file, start, stop in batches)
+
+    def _schema(self, number: int) -> pa.Schema:
+        return pa.ipc.read_schema(pa.py_buffer(self.schemas[number]))
 
 
 @dataclass(frozen=True)
@@ -83,7 +86,7 @@ class _Scattered:
 def regroup(route: Route, items: Iterable[Any], bucket_count: int, scratch: Scratch, label: str) -> list[Bucket]:
     """Send rows to buckets. `route(item)` gives a table and each row's bucket number; a negative one drops the row.
 
-    There must be at least one item, and every table must have the same schema.
+    There must be at least one item, and every table must have the same schema, with no dictionary column.
     """
     items = list(items)
     if bucket_count > MAX_FAN_OUT:

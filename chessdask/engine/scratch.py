@@ -79,9 +79,9 @@ def _arrive(location: Location) -> Scratch:
 def _release(location: Location) -> None:
     """Deleting gigabytes is mostly waiting for the disk, so the caller goes on. Python waits for it before it exits."""
     if threading.main_thread().is_alive() and location.is_local and _is_large(location):
-        threading.Thread(target=_discard, args=[location], daemon=False).start()
-    else:
-        _discard(location)
+        with suppress(RuntimeError):  # no more threads are allowed
+            return threading.Thread(target=_discard, args=[location], daemon=False).start()
+    return _discard(location)
 
 
 def _is_large(location: Location) -> bool:

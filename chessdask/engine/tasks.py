@@ -19,7 +19,7 @@ from dask.task_spec import Task
 from dask.utils import funcname
 
 import chessdask
-from chessdask.engine.branches import calling_thread, enlist
+from chessdask.engine.branches import calling_thread, stopped_by
 from chessdask.engine.progress import Meter, metered
 from chessdask.engine.schedulers import active_client, are_workers_here, forget_sent_tasks, worker_count
 from chessdask.engine.workers import check_workers
@@ -147,17 +147,29 @@ def _values(meter: Meter, tasks: list[Task], wanted: list[Task]) -> list[Any]:
 
 @contextmanager
 def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
-    enlist(meter)
     if client := active_client():
         with _explaining_lost_workers():
             check_workers()
-            yield client.get
+            yield partial(_get_from_cluster, client)
         forget_sent_tasks(client)
     elif chosen := dask.config.get("scheduler", None):
         yield get_scheduler(scheduler=chosen)
     else:
-        with _on_threads(meter) as get:
+        with stopped_by(meter.cancel), _on_threads(meter) as get:
             yield get
+
+
+def _get_from_cluster(client: Any, graph: Any, keys: Any, **options: Any) -> Any:
+    from distributed import futures_of
+
+    results = client.get(graph, keys, sync=False, **options)
+    futures = futures_of(results)
+    try:
+        with stopped_by(partial(client.cancel, futures)):
+            return client.gather(results)
+    finally:
+        for future in futures:
+            future.release()
 
 
 @contextmanager

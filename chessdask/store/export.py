@@ -6,7 +6,7 @@ Tasks turn parts into fragments in scratch space, a few at a time, while the cal
 import json
 import os
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import pairwise
 from typing import IO, Any
@@ -94,9 +94,15 @@ def _in_waves(games: Games, chunks: list[Chunk], write_fragment: Callable[..., N
 
 
 def _append_all(append: Append, jobs: list[tuple[Chunk, Location]]) -> None:
-    for _, fragment in jobs:
+    for file in _opened_and_deleted(fragment for _, fragment in jobs):
+        append(file)
+
+
+def _opened_and_deleted(fragments: Iterable[Location]) -> Iterator[Any]:
+    """A generator, so that a failure to write elsewhere is not explained as one to read these."""
+    for fragment in fragments:
         with fragment.open_random() as file:
-            append(file)
+            yield file
         fragment.remove()
 
 

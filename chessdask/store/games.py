@@ -155,9 +155,8 @@ class Games:
 
     def cached(self, key: Hashable, build: Callable[[], Value]) -> Value:
         """Build something from these games once, for every analysis that is given this object."""
-        with _building.setdefault(self, {}).setdefault(
-            key, threading.Lock()
-        ):  # branches of an analysis may ask at once
+        lock = _building.setdefault(self, {}).setdefault(key, threading.Lock())
+        with lock:  # two branches of an analysis may ask at once
             if key not in self._cache:
                 self._cache[key] = build()
         return self._cache[key]

@@ -18,6 +18,7 @@ from distributed import Client, WorkerPlugin
 
 import chessdask as cd
 from chessdask.analyses.study import ANALYSES
+from chessdask.engine.branches import together
 from chessdask.engine.schedulers import _local_cluster
 from chessdask.engine.tasks import run
 from chessdask.locations import Location
@@ -203,6 +204,21 @@ def test_an_interrupted_command_says_so_and_cleans_up(web, tmp_path, options, st
 def test_a_program_can_start_a_second_local_cluster():
     program = "import chessdask as cd\nfor _ in range(2):\n    with cd.scheduler('local', 1): pass"
     subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_failed_branch_cancels_the_others_step(cluster, tmp_path):
+    def slow(number):
+        (tmp_path / str(number)).touch()
+        time.sleep(0.05)
+
+    def failing():
+        while not any(tmp_path.iterdir()):
+            time.sleep(0.01)
+        raise cd.ChessdaskError("the cause")
+
+    with Client(cluster), pytest.raises(cd.ChessdaskError, match="the cause"):
+        together(lambda: run(slow, range(2000), "slow"), failing)
+    assert len(list(tmp_path.iterdir())) < 2000
 
 
 def test_a_dropped_result_frees_its_scratch_space(cluster, tmp_path):

@@ -4,9 +4,11 @@ import time
 from functools import partial
 
 import pytest
+from dask.callbacks import Callback
 
 import chessdask as cd
 from chessdask.engine.branches import together
+from chessdask.engine.scratch import Scratch
 from chessdask.engine.tasks import run
 from tests.datasets import make_dataset
 
@@ -20,13 +22,13 @@ def two_workers():
 
 
 class LongStep:
-    """A branch with far more tasks than can finish in a test."""
+    """A branch with far more tasks than a test should wait for."""
 
     def __init__(self):
         self.has_begun, self.begun, self.ended = threading.Event(), [], []
 
     def __call__(self):
-        while True:
+        for _ in range(3):
             run(self.task, range(500), "long")
 
     def task(self, number):
@@ -82,11 +84,33 @@ def test_ctrl_c_stops_a_branch_that_the_caller_is_waiting_for():
         if threading.current_thread() is not caller:
             long()
         long.has_begun.wait(PATIENCE)
-        threading.Timer(0.1, signal.raise_signal, [signal.SIGINT]).start()
+        threading.Timer(0.1, signal.pthread_kill, [caller.ident, signal.SIGINT]).start()
 
     with pytest.raises(KeyboardInterrupt):
         together(branch, branch)
     long.assert_stopped()
+
+
+def test_a_failure_frees_what_the_other_branches_made():
+    made, has_made = [], threading.Event()
+
+    def make():
+        scratch = Scratch()
+        made.append(scratch.location)
+        has_made.set()
+        return scratch
+
+    with pytest.raises(ZeroDivisionError):
+        together(lambda: has_made.wait(PATIENCE) / 0, make)
+    assert not made[0].exists()
+
+
+def test_dask_callbacks_see_every_step():
+    graphs = []
+    with Callback(start=graphs.append):
+        together(*[partial(run, time.sleep, [0.01] * 4, "test")] * 3)
+        run(abs, [1], "afterwards")
+    assert len(graphs) == 4
 
 
 def test_what_two_branches_need_is_built_once(tmp_path):

@@ -42,6 +42,8 @@ def test_distinct_values_equal_those_of_pandas(rng, kinds, dtype):
 def test_places_in_equal_those_of_pandas(rng):
     distinct, values = rng.permutation(1000)[:600], rng.permutation(2000)[:900]
     np.testing.assert_array_equal(places_in(distinct, values), pd.Index(distinct).get_indexer(values))
+    with pytest.raises(ValueError, match="repeated"):
+        places_in(distinct, values[[0, 1, 0]])
     assert places_in(distinct[:0], values[:2]).tolist() == [-1, -1]
 
 

@@ -142,10 +142,10 @@ def _players(games: Games, timelines: Timelines | NotEnoughDataError, settings: 
         player_sections.profile(player, series[series["player_id"] == player["player_id"]], number, settings, alone)
         for number, player in enumerate(records, 1)
     ]
-    together = player_sections.population(population, ranking, settings, headline=chosen or not alone)
+    overall = player_sections.population(population, ranking, settings, headline=chosen or not alone)
     summary = {"players": population.summary, "busiest_player": records[0], "chosen_players": records if chosen else []}
     tables = {"players": population.table, "ranking": ranking, "player_series": series}
-    return _Part(summary, [*profiles, *together] if alone else [*together, *profiles], tables)
+    return _Part(summary, [*profiles, *overall] if alone else [*overall, *profiles], tables)
 
 
 def _aggregation(games: Games, counts: LineCounts, step: int, paper: bool) -> _Part:

@@ -13,7 +13,7 @@ from chessdask.analyses.memory.ratings import hurst_by_rating
 from chessdask.analyses.memory.sections import sections
 from chessdask.analyses.memory.series import chance_error, measure, store_series
 from chessdask.analyses.nulls import NULLS, null_blocks
-from chessdask.engine.branches import together
+from chessdask.engine.branches import Branch, together
 from chessdask.errors import NotEnoughDataError
 from chessdask.parameters import check_whole
 from chessdask.report import Result
@@ -48,26 +48,22 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
     as_played = measure(played, rules, "as played")
     if math.isnan(rules.hurst(as_played.fluctuations(order))["uar"].mean):
         raise NotEnoughDataError("Nearly every game is on one line, so the series has no H. Try a greater depth.")
-    own_memory, within_player, by_depth, within_day, shuffled, noise, series, growth = together(
-        partial(find_own_memory, games, depth, order, seed),
-        partial(_measure_null, games, "within_player", depth, rules),
-        partial(hurst_by_depth, games, depth, order, seed, FEWEST_GAMES),
-        partial(_measure_null, games, "within_day", depth, rules),
-        partial(_measure_null, games, "shuffled", depth, rules),
-        partial(chance_error, played, order, seed),
-        partial(store_series, played, rules, games.scratch()),
-        partial(heaps, played, counts.histogram),
-    )
+    branches: dict[str, Branch] = {
+        "own_memory": partial(find_own_memory, games, depth, order, seed),
+        **{null: partial(_measure_null, games, null, depth, rules) for null in NULLS},
+        "by_depth": partial(hurst_by_depth, games, depth, order, seed, FEWEST_GAMES),
+        "series": partial(store_series, played, rules, games.scratch()),
+        "chance_error": partial(chance_error, played, order, seed),
+        "heaps": partial(heaps, played, counts.histogram),
+    }
+    found = dict(zip(branches, together(*branches.values()), strict=True))
     measured = Measurements(
         depth=depth,
         order=order,
         rules=rules,
-        sequences={"games": as_played, "shuffled": shuffled, "within_day": within_day, "within_player": within_player},
-        chance_error=noise,
-        own_memory=own_memory,
-        by_depth=by_depth,
+        sequences={"games": as_played} | {null: found[null] for null in NULLS},
         by_rating=hurst_by_rating(played, null_blocks(games, "within_player", depth, seed), rules, order),
-        heaps=growth,
+        **{name: found[name] for name in ("chance_error", "own_memory", "by_depth", "heaps")},
     )
     return Result(
         name="memory",
@@ -75,7 +71,7 @@ def memory(games: Games, *, depth: int = 4, order: int = 1, assignments: int = 1
         summary=measured.summary(),
         tables=measured.tables(),
         sections=sections(measured),
-        stored_arrays=series,
+        stored_arrays=found["series"],
         parameters={"depth": depth, "order": order, "assignments": assignments},
         seed=seed,
         provenance=games.provenance,
