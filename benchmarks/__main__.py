@@ -1,8 +1,9 @@
 """Run some benchmarks, or all, and print a Markdown table."""
 
 import argparse
-import importlib
 import pkgutil
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 from benchmarks.harness import Bench
@@ -22,9 +23,11 @@ def main() -> None:
     options = parser.parse_args()
     options.folder.mkdir(parents=True, exist_ok=True)
     bench = Bench(options.folder.resolve(), options.scale, options.seed, options.dump)
-    print("| Job | Result | Detail |\n|---|---|---|")
+    print("| Job | Result | Detail |\n|---|---|---|", flush=True)
     for name in options.names or names:
-        importlib.import_module(f"benchmarks.{name}").run(bench)
+        # Each in a process of its own, or the memory that one's peers took would count against the next.
+        with ProcessPoolExecutor(1, get_context("spawn")) as fresh:
+            fresh.submit(bench.run, name).result()
 
 
 if __name__ == "__main__":

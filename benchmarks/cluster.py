@@ -11,24 +11,29 @@ from chessdask.analyses.study import ANALYSES
 
 Job = Callable[[], Any]
 _ROUNDS = 4
+_QUICKEST = ("tree", "growth")  # at 10 million games these take three seconds, so they are timed on more as well
 
 
 def run(bench: Bench) -> None:
-    warm_ups, jobs = _jobs(bench, 250_000, 19, 250_000), _jobs(bench, 2_500_000, 9, 10_000_000)
-    for warm_up, (name, job) in zip(warm_ups.values(), jobs.items(), strict=True):
-        timed = (partial(_time, bench, warm_up, job, *place) for place in ((None, 1), (None, 2), ("local", 2)))
-        one, two, cluster = bench.compare(*timed, rounds=_ROUNDS)
-        detail = f"{one.wall:.1f} s and {two.wall:.1f} s, with {two.cpu / two.wall:.2f} cores busy"
-        bench.record(f"{name}: two threads against one", f"{one.wall / two.wall:.2f}x", detail)
-        bench.record("... cluster against threads", f"{cluster.wall / two.wall:.2f} times the time")
+    dumps = (lichess_dump(bench, bench.size(250_000)), lichess_dump(bench, bench.size(2_500_000), level=9))
+    _compare(bench, "ingest", 2_500_000, *(partial(ingest_once, bench.folder, dump) for dump in dumps))
+    for name in ANALYSES:
+        _compare_analysis(bench, name, 10_000_000)
+    for name in _QUICKEST:
+        _compare_analysis(bench, name, 25_000_000)
 
 
-def _jobs(bench: Bench, dumped: int, level: int, generated: int) -> dict[str, Job]:
-    dumped, generated = bench.size(dumped), bench.size(generated)
-    bench.games(generated)
-    ingest: Job = partial(ingest_once, bench.folder, lichess_dump(bench, dumped, level))
-    analyses = {f"{name}, {generated:,} games": partial(_analyse, bench, name, generated) for name in ANALYSES}
-    return {f"ingest, {dumped:,} games": ingest, **analyses}
+def _compare_analysis(bench: Bench, name: str, count: int) -> None:
+    bench.games(bench.size(count))  # generated outside the timing
+    _compare(bench, name, count, *(partial(_analyse, bench, name, bench.size(each)) for each in (250_000, count)))
+
+
+def _compare(bench: Bench, name: str, count: int, warm_up: Job, job: Job) -> None:
+    timed = (partial(_time, bench, warm_up, job, *place) for place in ((None, 1), (None, 2), ("local", 2)))
+    one, two, cluster = (timing.wall for timing in bench.compare(*timed, rounds=_ROUNDS))
+    title = f"{name}, {bench.size(count):,} games: two threads against one"
+    bench.record(title, f"{one / two:.2f}x", f"{one:.1f} s and {two:.1f} s")
+    bench.record("... cluster against threads", f"{cluster / two:.2f} times the time")
 
 
 def _analyse(bench: Bench, name: str, count: int) -> None:

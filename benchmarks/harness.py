@@ -7,7 +7,7 @@ A benchmark is a module in this folder with `def run(bench: Bench) -> None`. Run
 import importlib
 import time
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from types import ModuleType
@@ -31,7 +31,9 @@ class Bench:
     scale: float = 1.0
     seed: int = 0
     dump: Path | None = None  # the user's own file
-    rows: list[tuple[str, str, str]] = field(default_factory=list)
+
+    def run(self, name: str) -> None:
+        importlib.import_module(f"benchmarks.{name}").run(self)
 
     def size(self, full: int) -> int:
         """An input's size under --scale."""
@@ -73,5 +75,4 @@ class Bench:
 
     def record(self, job: str, figure: str, detail: str = "") -> None:
         """Add a row to the results, such as ("tree against DuckDB", "9.1x", "0.62 s and 5.6 s")."""
-        self.rows.append((job, figure, detail))
         print(f"| {job} | {figure} | {detail} |", flush=True)

@@ -64,7 +64,7 @@ def _against_rust(bench: Bench, dump: Path) -> None:
                 reader.parse_games(games[start : start + 10_000], num_threads=1)
 
         jobs = (partial(ingest_once, bench.folder, dump), parse, partial(_decompress, dump))
-        (ours, _), (parsing, _), (decompression, _) = bench.compare(*map(bench.once, jobs), rounds=5)
+        (ours, _), (parsing, _), (decompression, _) = bench.compare(*map(bench.once, jobs), rounds=12)
         theirs = parsing + decompression
         bench.record("ingest against rust-pgn-reader-python-binding", f"{theirs / ours:.1f}x", f"{theirs:.2f} CPU s")
 

@@ -62,7 +62,7 @@ def _from_zarr(bench: Bench, points: int) -> None:
         noise = da.random.default_rng(bench.seed).integers(0, 100, points, dtype=np.int8, chunks=_CHUNK)
         noise.store(zarr.create_array(path, shape=(points,), chunks=(_CHUNK,), dtype="float64"), lock=False)
         job = partial(_dfa_of_zarr, path)
-        one, two = (bench.time(job, repeat=1, workers=workers).wall for workers in (1, 2))
+        (_, one), (_, two) = bench.compare(bench.once(job), bench.once(job, workers=2), rounds=2)
         bench.record(f"DFA, {points:,} points from Zarr, peak memory", f"{peak_megabytes(job):,.0f} MB", f"{one:.1f} s")
         bench.record("the same, two workers against one", f"{one / two:.2f}x")
 

@@ -43,7 +43,7 @@ def _analyses(bench: Bench) -> None:
     alone, paired, ingesting = bench.compare(
         *(bench.once(lambda: cd.study(bench.games(count)), workers) for workers in (1, 2)),
         bench.once(partial(ingest_once, bench.folder, dump)),
-        rounds=2,
+        rounds=4,
     )
     detail = f"{alone.cpu / count * 1e6:.1f} µs a game for {count:,} synthetic games"
     bench.record("a study's analyses, in CPU time of ingest", f"{alone.cpu / ingesting.cpu:.2f}", detail)
