@@ -18,6 +18,8 @@ from chessdask.engine.schedulers import worker_count
 
 Branch = Callable[[], Any]
 
+_INTERRUPTIONS = (KeyboardInterrupt, SystemExit)  # importing dask-jobqueue turns Ctrl-C into the second
+
 
 @dataclass
 class _Group:
@@ -48,12 +50,12 @@ class _Group:
         """Even after Ctrl-C, since no branch may still be writing as the caller cleans up."""
         try:
             self.is_helped.wait()
-        except KeyboardInterrupt as interruption:
+        except _INTERRUPTIONS as interruption:
             self.stop(interruption)
             self.is_helped.wait()
 
     def stop(self, error: BaseException) -> None:
-        self.errors.insert(0 if isinstance(error, KeyboardInterrupt) else len(self.errors), error)
+        self.errors.insert(0 if isinstance(error, _INTERRUPTIONS) else len(self.errors), error)
         for cancel in list(self.cancellations):
             with suppress(Exception):  # as when the cluster is lost; the first error matters more
                 cancel()

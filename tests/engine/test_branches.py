@@ -77,7 +77,17 @@ def test_a_failure_stops_the_other_branches_and_is_the_one_raised(failing_first)
     assert run(abs, [-1], "afterwards") == [1]
 
 
-def test_ctrl_c_stops_a_branch_that_the_caller_is_waiting_for():
+@pytest.fixture(params=[KeyboardInterrupt, SystemExit])
+def interruption(request):
+    def interrupt(*_):
+        raise request.param
+
+    previous = signal.signal(signal.SIGINT, interrupt)
+    yield request.param
+    signal.signal(signal.SIGINT, previous)
+
+
+def test_ctrl_c_stops_a_branch_that_the_caller_is_waiting_for(interruption):
     long, caller = LongStep(), threading.current_thread()
 
     def branch():
@@ -86,7 +96,7 @@ def test_ctrl_c_stops_a_branch_that_the_caller_is_waiting_for():
         long.has_begun.wait(PATIENCE)
         threading.Timer(0.1, signal.pthread_kill, [caller.ident, signal.SIGINT]).start()
 
-    with pytest.raises(KeyboardInterrupt):
+    with pytest.raises(interruption):
         together(branch, branch)
     long.assert_stopped()
 
