@@ -1,4 +1,7 @@
-"""Each archive in released/ holds a PGN file, and the dataset and result that a release made of it. None may change."""
+"""Each archive in released/ holds a few made-up games, and the dataset and result that a release made of them.
+
+None may change.
+"""
 
 import shutil
 from pathlib import Path
