@@ -9,6 +9,7 @@ from chessdask.columns import codes, from_spans, numbers
 from chessdask.hashing import hash_bytes, hash_columns
 from chessdask.pgn.batch import Batch
 from chessdask.pgn.dates import time_columns
+from chessdask.pgn.durations import durations
 from chessdask.pgn.movetext import NO_RESULT
 from chessdask.pgn.players import player_columns, site_columns
 from chessdask.pgn.schema import PRECISIONS, RESULTS, SITES, TWIN_PLIES, Flag
@@ -49,7 +50,7 @@ def games_table(batch: Batch, rows: np.ndarray | slice, date_order: str | None) 
         "flags": pa.array((records["flags"] | date_flags | result_flags).astype(np.int16)),
         "tags": tags.others(),
     }
-    columns["duration"] = _durations(columns, records)
+    columns["duration"] = durations(columns, records)
     return pa.table(columns | _key_columns(columns, records["unreplayed_hash"]))
 
 
@@ -126,22 +127,6 @@ def _move_columns(batch: Batch, rows: np.ndarray | slice) -> Columns:
         column = from_spans(getattr(batch, name)[: offsets[-1]], offsets, pa.binary(), valid)
         columns[name] = column[rows] if isinstance(rows, slice) else column.take(rows)
     return columns
-
-
-def _durations(columns: Columns, records: np.ndarray) -> pa.Array:
-    """Seconds from start to end where both are recorded, else the time that the clocks show as used."""
-    base, increment = (1000 * numbers(columns[name]).astype(np.int64) for name in ("base_seconds", "increment_seconds"))
-    plies, lost_on_time = numbers(columns["plies"]), codes(columns["termination"], ["Time forfeit"]) == 0
-    used, is_known = np.zeros(len(records), np.int64), numbers(columns["base_seconds"].is_valid())
-    for turn, side in enumerate(("white", "black")):
-        first, last = (records[f"{side}_{end}_clock"].astype(np.int64) for end in ("first", "last"))
-        is_known &= first >= 0
-        keeps_increment = 2 * first != base  # going berserk halves the clock and cancels the increment
-        ran_out = lost_on_time & (plies & 1 == turn)
-        used += np.maximum(0, first - last * ~ran_out + keeps_increment * increment * ((plies - 1 - turn) >> 1))
-    is_recorded = numbers(columns["end_time"].is_valid()) & (codes(columns["time_precision"], ["second"]) == 0)
-    milliseconds = np.where(is_recorded, numbers(columns["end_time"]) - numbers(columns["time"]), used)
-    return pa.array((milliseconds // 1000).clip(0, 2**31 - 1).astype(np.int32), mask=~(is_known | is_recorded))
 
 
 def _key_columns(columns: Columns, unreplayed_hash: np.ndarray) -> Columns:
