@@ -14,11 +14,12 @@ from chessdask.pgn.readings import MAX_BYTES_PER_READING
 from chessdask.pgn.replay import Workbench, new_workbench
 from chessdask.pgn.searching import LOOKAHEAD
 from chessdask.pgn.tag_names import TYPED_TAGS
+from chessdask.pgn.words import WordCache, new_word_cache
 
 GAMES_PER_BATCH = 100_000  # not a power of two, or the rows of `typed_tags` would compete for the same cache lines
-TAG_CACHE_BITS = 15
-WORD_CACHE_BITS = 15
-_TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + 4 * LOOKAHEAD
+TAG_CACHE_BITS = 16
+TAG_HEADER_BYTES = 8
+_TAG_BYTES_PER_RECORD = MAX_RECORD_BYTES + TAG_HEADER_BYTES * MAX_TAGS + 4 * LOOKAHEAD
 _READING_BYTES_PER_RECORD = MAX_PLIES * MAX_BYTES_PER_READING + 1
 
 
@@ -36,15 +37,14 @@ RECORD = np.dtype(  # 64 bytes, since reading one field of every record costs as
 )
 # One for each stored tag. Its name and value are the strings 2 i and 2 i + 1 of `strings`.
 TAG = np.dtype(_fields(np.int8, "slot", "is_malformed"))
-# All that it takes to tell a tag from nearly any other, and to use it, without waiting for a second cache miss.
-CACHED_TAG = np.dtype(_fields(np.int32, "number", "raw_start", "length") + _fields(np.int16, "check", "slot"))
 USED = np.dtype(_fields(np.int64, "records", "tags", "raw"), align=True)
+_ONLY_BLANKS = (1, 1, TAG_HEADER_BYTES)
 
 
 class TagStore(NamedTuple):
-    cache: np.ndarray  # well-formed tags by a hash; a collision only stores a tag twice
+    cache: np.ndarray  # places in `raw`, two to a hash; a tag that loses its slot is only stored twice
     tags: np.ndarray
-    raw: np.ndarray
+    raw: np.ndarray  # well-formed tags as written, each after its number, length and slot; the first is a blank
     strings: np.ndarray
     string_ends: np.ndarray
 
@@ -52,7 +52,7 @@ class TagStore(NamedTuple):
 class Workspace(NamedTuple):
     """For the game being read."""
 
-    words: np.ndarray  # pairs of a word of movetext and its meaning, by a hash of the word
+    words: WordCache
     meanings: np.ndarray  # by ply, as are the next two
     clocks: np.ndarray
     evals: np.ndarray
@@ -76,17 +76,17 @@ def new_batch() -> Batch:
     tags = 6 * capacity + MAX_TAGS + 2
     tag_bytes = 128 * capacity + _TAG_BYTES_PER_RECORD + 1
     store = TagStore(
-        np.zeros(1 << TAG_CACHE_BITS, CACHED_TAG),
+        np.zeros(1 << TAG_CACHE_BITS, np.int32),
         pooled(tags, TAG),
         pooled(tag_bytes),
         pooled(tag_bytes),
         pooled(2 * tags + 1, np.int32),
     )
-    store.tags[0], store.string_ends[:3] = 0, 0
+    store.tags[0] = store.raw[:TAG_HEADER_BYTES] = store.string_ends[:3] = 0
     meanings, clocks, evals = np.empty((3, MAX_PLIES), np.int64)
-    workspace = Workspace(np.full(2 << WORD_CACHE_BITS, -1), meanings, clocks, evals, new_workbench())
+    workspace = Workspace(new_word_cache(), meanings, clocks, evals, new_workbench())
     batch = Batch(
-        np.array([(1, 1, 0)], USED),
+        np.array([_ONLY_BLANKS], USED),
         pooled(capacity + 1, RECORD),
         pooled(len(TYPED_TAGS) * (capacity + 1), np.int32).reshape(len(TYPED_TAGS), -1),
         pooled(16 * capacity + MAX_TAGS + 1, np.int32),
@@ -102,8 +102,8 @@ def new_batch() -> Batch:
 
 def clear(batch: Batch) -> None:
     """Make room for the next games, in the same memory."""
-    batch.used[0] = (1, 1, 0)
-    batch.store.cache.view(np.uint8).fill(0)
+    batch.used[0] = _ONLY_BLANKS
+    batch.store.cache.fill(0)
 
 
 @hot_step

@@ -115,6 +115,17 @@ def load_word(_: Any, text: Any, index: Any) -> Any:
 
 
 @intrinsic
+def store_word(_: Any, text: Any, index: Any, word: Any) -> Any:
+    """The inverse of `load_word`."""
+
+    def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        builder.store(values[2], _pointer(context, builder, text, values[0], values[1], _WORD, 8), align=1)
+        return context.get_dummy_value()
+
+    return types.none(text, types.int64, types.int64), emit
+
+
+@intrinsic
 def read_ahead(_: Any, text: Any, index: Any) -> Any:
     """Start fetching the text a game or so past `index`, as bytes that the cache need not keep. It cannot fault."""
 
@@ -155,6 +166,22 @@ def _comparison(operator: str) -> Any:
 # (text, index, byte) -> a mask in which bit i tells how text[index + i] compares with the byte
 equal_to = _comparison("==")
 at_most = _comparison("<=")
+
+
+def shape_test(shape: bytes) -> Any:
+    """Make a step that tells whether `text[index:]` starts with `shape`, in which each 0 stands for any digit."""
+    least = list(shape.ljust(VECTOR, b"\0"))
+    leeway = [9 * (byte == ord("0")) for byte in shape] + [255] * (VECTOR - len(shape))
+
+    @intrinsic
+    def has_shape(_: Any, text: Any, index: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            excess = builder.sub(_load_vector(context, builder, text, *values), _BYTES(least))
+            return cgutils.is_null(builder, _as_mask(builder, builder.icmp_unsigned(">", excess, _BYTES(leeway))))
+
+        return types.boolean(text, types.int64), emit
+
+    return has_shape
 
 
 @intrinsic

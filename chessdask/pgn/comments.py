@@ -3,11 +3,12 @@
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.bits import at, bits_below, char, load_word, shift_down
+from chessdask.pgn.bits import at, bits_below, char, load_word, shape_test, shift_down
 from chessdask.pgn.readings import MATE, MAX_MATE_DISTANCE, MISSING
 from chessdask.pgn.searching import find, skip_blanks
 
-_CLOCK_COMMENT_BYTES = len("{ [%clk 0:03:00] } ")
+_CLOCK_COMMENT = b"{ [%clk 0:00:00] } "
+_CLOCK_COMMENT_BYTES = len(_CLOCK_COMMENT)
 _MAX_DIGITS = 9
 
 
@@ -15,10 +16,9 @@ def _word(text: bytes) -> int:
     return int.from_bytes(text, "little", signed=True)
 
 
-_CLOCK_OPENING, _EVAL_OPENING = _word(b"{ [%clk "), _word(b"{ [%eval")
-_EVAL_THEN_CLOCK, _CLOSING = _word(b"] [%clk "), _word(b"] } ")
-_ZERO_CLOCK, _DIGIT_LANES = _word(b" 0:00:00"), _word(b"\0\x0f\0\x0f\x0f\0\x0f\x0f")
-_SIXES, _FIELD_LANES = _DIGIT_LANES & _word(b"\6" * 8), _word(b"\xff\0\0\xff\0\0\xff\0")
+_is_clock_comment, _is_clock_after_evaluation = shape_test(_CLOCK_COMMENT), shape_test(b"]" + _CLOCK_COMMENT[1:])
+_opens_evaluation = shape_test(b"{ [%eval ")
+_DIGIT_LANES, _FIELD_LANES = _word(b"\0\x0f\0\x0f\x0f\0\x0f\x0f"), _word(b"\xff\0\0\xff\0\0\xff\0")
 _SECONDS_IN_FIELDS = 3600 << 48 | 60 << 24 | 1  # a product with this adds the fields up in its top 16 bits
 _CLK, _CLKC, _EVAL = _word(b"[%clk"), _word(b"[%clkc"), _word(b"[%eval")
 
@@ -27,33 +27,22 @@ _CLK, _CLKC, _EVAL = _word(b"[%clk"), _word(b"[%clkc"), _word(b"[%eval")
 def lichess_readings(text: np.ndarray, brace: int) -> tuple[int, int, int]:
     """The clock, evaluation and end of `{ [%clk 0:03:00] } ` or `{ [%eval 0.17] [%clk 0:03:00] } `.
 
-    These shapes are two thirds of a dump, so they are matched as words. `read_commands` would give the same. Any
+    These shapes are two thirds of a dump, so they are matched whole. `read_commands` would give the same. Any
     other shape gives no clock.
     """
     evaluation, index = MISSING, brace
-    if load_word(text, brace) != _CLOCK_OPENING:
-        evaluation, index = _opening_evaluation(text, brace)
-        if evaluation == MISSING:
+    if not _is_clock_comment(text, brace):
+        if _opens_evaluation(text, brace):
+            evaluation, index = _read_evaluation(text, brace + 9)
+        if evaluation == MISSING or not _is_clock_after_evaluation(text, index):
             return MISSING, MISSING, brace
-    return _closing_clock(text, index + 8), evaluation, index + _CLOCK_COMMENT_BYTES
+    return _milliseconds(load_word(text, index + 7)), evaluation, index + _CLOCK_COMMENT_BYTES
 
 
 @hot_step
-def _opening_evaluation(text: np.ndarray, brace: int) -> tuple[int, int]:
-    """Read `{ [%eval 0.17`, if a clock follows."""
-    if load_word(text, brace) != _EVAL_OPENING or at(text, brace + 8) != char(" "):
-        return MISSING, brace
-    evaluation, stop = _read_evaluation(text, brace + 9)
-    return evaluation if load_word(text, stop) == _EVAL_THEN_CLOCK else MISSING, stop
-
-
-@hot_step
-def _closing_clock(text: np.ndarray, index: int) -> int:
-    """Read `0:03:00] } `."""
-    digits = load_word(text, index - 1) ^ _ZERO_CLOCK
-    # Adding 6 carries out of the low four bits of a byte only if they hold more than 9.
-    if (digits | digits + _SIXES) & ~_DIGIT_LANES or (load_word(text, index + 7) ^ _CLOSING) & bits_below(32):
-        return MISSING
+def _milliseconds(clock: int) -> int:
+    """Of a word such as ` 0:03:00`."""
+    digits = clock & _DIGIT_LANES
     fields = 10 * digits + (digits >> 8) & _FIELD_LANES  # hours, minutes and seconds, 24 bits apart
     return 1000 * shift_down(fields * _SECONDS_IN_FIELDS, 48)
 

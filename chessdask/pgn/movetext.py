@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from chessdask.jit import hot_step, step
-from chessdask.pgn.batch import WORD_CACHE_BITS, Workspace
-from chessdask.pgn.bits import at, bits_below, char, first_blank, load_word, never_inline, put, read_ahead, slot_of
+from chessdask.pgn.batch import Workspace
+from chessdask.pgn.bits import at, bits_below, char, load_word, never_inline, put, read_ahead
 from chessdask.pgn.comments import lichess_readings, read_commands
 from chessdask.pgn.limits import MAX_NESTING, MAX_PLIES, TOO_DEEP, TOO_MANY_PLIES, UNCLOSED_COMMENT
 from chessdask.pgn.readings import MISSING
 from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import UNCLOSED, comment_end, line_end, skip_blanks, starts_line_comment, starts_tag
 from chessdask.pgn.tokens import DETAILS, REMARK, RESULT, TYPE_MASK, is_first_move_number, read_token, starts_movetext
+from chessdask.pgn.words import WordCache, recall, remember, short_word
 
 NO_RESULT = -1
 _UNCLOSED_VARIATION = int(Flag.UNCLOSED_VARIATION)
@@ -31,7 +32,9 @@ def read_movetext(text: np.ndarray, index: int, end: int, is_final: bool, record
     while True:
         if depth == 0 and record.has_tags:
             index, plies = _read_lichess_plies(text, skip_blanks(text, index, end), end, np.int64(record.plies), work)
-            index, record.plies = _read_bare_plies(text, index, end, plies, work)
+            if plies == record.plies:
+                index, plies = _read_bare_plies(text, index, end, plies, work)
+            record.plies = plies
         index = skip_blanks(text, index, end)
         if index >= end:
             break
@@ -102,12 +105,11 @@ def _read_bare_plies(text: np.ndarray, index: int, end: int, plies: int, work: W
 
 
 @hot_step
-def _known_move(text: np.ndarray, index: int, words: np.ndarray) -> tuple[int, int]:
+def _known_move(text: np.ndarray, index: int, words: WordCache) -> tuple[int, int]:
     """The meaning of a word that has been read as a ply before, else REMARK; and the place past the blank after it."""
-    word, length = _short_word(text, index)
-    place = 2 * slot_of(word, WORD_CACHE_BITS)
-    meaning = at(words, place + 1)
-    return meaning if at(words, place) == word and meaning & TYPE_MASK < RESULT else REMARK, index + length + 1
+    word, length = short_word(text, index)
+    is_known, meaning = recall(word, words)
+    return meaning if is_known and meaning & TYPE_MASK < RESULT else REMARK, index + length + 1
 
 
 @hot_step
@@ -131,23 +133,15 @@ def _after_move_number(text: np.ndarray, index: int, end: int) -> int:
 
 
 @hot_step
-def _short_word(text: np.ndarray, index: int) -> tuple[int, int]:
-    """The bytes up to the next blank as an integer, and their number. Over 7 give 0, which is never remembered."""
-    word = load_word(text, index)
-    length = first_blank(word)
-    return word & bits_below(8 * length & 63), length
-
-
-@hot_step
-def _read_and_remember(text: np.ndarray, index: int, end: int, words: np.ndarray) -> tuple[int, int]:
-    word, length = _short_word(text, index)
-    place = 2 * slot_of(word, WORD_CACHE_BITS)
-    if words[place] == word:
-        return words[place + 1], index + length
+def _read_and_remember(text: np.ndarray, index: int, end: int, words: WordCache) -> tuple[int, int]:
+    word, length = short_word(text, index)
+    is_known, meaning = recall(word, words)
+    if is_known:
+        return meaning, index + length
     meaning, stop = read_token(text, index, end)
     needs_context = text[index] == char("[") or text[index] == char("%")  # it may open a tag, or an escaped line
     if word and stop == index + length and stop < end and not needs_context:
-        words[place], words[place + 1] = word, meaning
+        remember(word, meaning, words)
     return meaning, stop
 
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from chessdask.jit import hot_step, kernel, step
-from chessdask.pgn.batch import TAG_CACHE_BITS, TagStore
+from chessdask.pgn.batch import TAG_CACHE_BITS, TAG_HEADER_BYTES, TagStore
 from chessdask.pgn.bits import (
     VECTOR,
     at,
@@ -20,11 +20,11 @@ from chessdask.pgn.bits import (
     never_inline,
     put,
     slot_of,
+    store_word,
 )
 from chessdask.pgn.searching import LOOKAHEAD, find_either, is_line_break, line_end, skip_blanks, tag_name
 from chessdask.pgn.tag_names import OTHER_TAG, TAG_CODES, TYPED_TAGS, find_name
 
-_CHECK_BITS = 15
 _ADDRESS = int.from_bytes(b'"http', "little")
 _SITE, _WHITE, _BLACK = map(TYPED_TAGS.index, ("Site", "White", "Black"))
 _SITE_OPENING, _WHITE_OPENING, _BLACK_OPENING = (
@@ -88,10 +88,9 @@ def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) 
 
 @hot_step
 def short_line_end(text: np.ndarray, start: int) -> int:
-    """Just past a short tag that fills its line from `start` on; `start` itself if there is no such tag."""
+    """Just past the first `]` on a short line that opens with `[`; `start` itself if there is none."""
     closings = equal_to(text, start, char("]")) | equal_to(text, start + VECTOR, char("]")) << VECTOR
-    stop = start + lowest_bit(closings) + 1
-    return stop if closings and at(text, start) == char("[") and is_line_break(at(text, stop)) else start
+    return start + lowest_bit(closings) + 1 if closings and at(text, start) == char("[") else start
 
 
 @hot_step
@@ -129,22 +128,32 @@ def store_plain_value(text: np.ndarray, start: int, stop: int, slot: int, store:
 @hot_step
 def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[bool, np.int64, np.int64]:
     """Whether the tag `text[start:stop]` is in the cache and, if so, its number and slot."""
-    place, check = _place_and_check(text, start, stop)
-    cached, length = store.cache[np.uint64(place)], stop - start
-    is_likely = (cached.check == check) & (cached.length == length)
-    is_known = is_likely and _same_bytes(text, start, store.raw, np.int64(cached.raw_start), length)
-    return is_known, np.int64(cached.number), np.int64(cached.slot)
+    place = _place_in_cache(text, start, stop)
+    for way in range(2):
+        entry = at(store.cache, place ^ way)
+        header = load_word(store.raw, entry)
+        number, length, slot = header >> 32, header >> 8 & bits_below(24), header & bits_below(8)
+        if length == stop - start and _same_bytes(text, start, store.raw, entry + TAG_HEADER_BYTES, stop - start):
+            return True, number, slot
+    return False, number, slot
 
 
 @hot_step
-def _place_and_check(text: np.ndarray, start: int, stop: int) -> tuple[int, int]:
-    """Two hashes of a tag's first and last 16 bytes."""
+def _remember(text: np.ndarray, start: int, stop: int, number: int, store: TagStore, used: Any) -> None:
+    """Entries lie end to end, so that all of a dump's tags fit the processor's cache."""
+    place = _place_in_cache(text, start, stop)
+    put(store.cache, place ^ (at(store.cache, place) != 0), used.raw)
+    store_word(store.raw, used.raw, number << 32 | (stop - start) << 8 | store.tags[number].slot)
+    used.raw = copy_bytes(text, start, stop, store.raw, used.raw + TAG_HEADER_BYTES)
+
+
+@hot_step
+def _place_in_cache(text: np.ndarray, start: int, stop: int) -> int:
+    """A hash of a tag's first and last 16 bytes."""
     last_word = max(start, stop - 8)
     first, second = load_word(text, start), load_word(text, min(start + 8, last_word))
     last, last_but_one = load_word(text, last_word), load_word(text, max(start, last_word - 8))
-    mixed = first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55)
-    both = slot_of(mixed, TAG_CACHE_BITS + _CHECK_BITS)
-    return both >> _CHECK_BITS, both & bits_below(_CHECK_BITS)
+    return slot_of(first ^ slot_of(second, 63) ^ slot_of(last_but_one, 47) ^ slot_of(last, 55), TAG_CACHE_BITS)
 
 
 @hot_step
@@ -172,11 +181,7 @@ def _store_tag(text: np.ndarray, start: int, stop: int, store: TagStore, used: A
     store.string_ends[2 * number + 1], store.string_ends[2 * number + 2] = name_end, value_end
     is_address = load_word(text, value_start) & bits_below(40) == _ADDRESS  # it names a game, so it will not recur
     if not (tag.is_malformed or is_address):
-        place, check = _place_and_check(text, start, stop)
-        cached = store.cache[place]
-        cached.number, cached.slot, cached.check = number, tag.slot, check
-        cached.raw_start, cached.length = used.raw, stop - start
-        used.raw = copy_bytes(text, start, stop, store.raw, used.raw)
+        _remember(text, start, stop, number, store, used)
     return number
 
 

@@ -12,6 +12,7 @@ from chessdask.pgn.schema import Flag
 from chessdask.pgn.searching import (
     UNCLOSED,
     comment_end,
+    is_line_break,
     line_end,
     skip_blanks,
     starts_line_comment,
@@ -93,7 +94,7 @@ def _read_usual_tags(
                 return index, taken
             start += 1
         stop = short_line_end(text, start)
-        if not start < stop < end:
+        if not (start < stop < end and is_line_break(at(text, stop))):
             return index, taken
         slot, value_start = seldom_repeated(text, start)
         if slot != OTHER_TAG:

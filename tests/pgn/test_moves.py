@@ -115,3 +115,21 @@ def test_clocks_and_evaluations(read, comment, clock, pawns, mate):
     # The second game takes the scanner's fast path, since its words are known by then.
     for game in read(f'[White "Ann"]\n\n1. e4 {comment} 1... e5 *\n\n' * 2):
         assert [(game[name] or [None])[0] for name in ("clocks", "evals", "mates")] == [clock, pawns, mate]
+
+
+def test_each_byte_of_a_lichess_comment_is_checked(read):
+    """A space before the move takes the comment off the path that matches it whole."""
+    comments = ["{ [%clk 1:23:45] } ", "{ [%eval -0.17] [%clk 1:23:45] } "]
+    changed = [text[:at] + byte + text[at + 1 :] for text in comments for at in range(len(text)) for byte in "/09:x "]
+    whole, by_parts = (
+        read("".join(f'[Event "E"]\n\n1.{gap}e4 {text}1... e5 {comments[0]}*\n\n' for text in [*comments, *changed]))
+        for gap in (" ", "  ")
+    )
+    assert whole == by_parts
+
+
+def test_more_words_than_are_remembered(read):
+    moves = ["e4", "e5", "Nf3", "Nc6"]
+    glyphs = [" ".join(f"${number}" for number in range(first, first + 5000)) for first in range(0, 100_000, 5000)]
+    games = read("".join(f'[Event "E"]\n\n{text} {" ".join(moves)} *\n\n' for text in glyphs * 2))
+    assert [game["moves"] for game in games] == [moves] * 40
