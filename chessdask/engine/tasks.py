@@ -22,7 +22,7 @@ import chessdask
 from chessdask.engine.branches import calling_thread, stopped_by
 from chessdask.engine.progress import Meter, metered
 from chessdask.engine.schedulers import active_client, are_workers_here, forget_sent_tasks, worker_count
-from chessdask.engine.workers import check_workers
+from chessdask.engine.workers import check_new_workers
 from chessdask.errors import ChessdaskError
 
 __all__ = ["fold", "run", "run_delayed", "run_metered", "worker_count"]
@@ -149,7 +149,7 @@ def _values(meter: Meter, tasks: list[Task], wanted: list[Task]) -> list[Any]:
 def _scheduler(meter: Meter) -> Iterator[Callable[..., Any]]:
     if client := active_client():
         with _explaining_lost_workers():
-            check_workers()
+            check_new_workers(client)
             yield partial(_get_from_cluster, client)
         forget_sent_tasks(client)
     elif chosen := dask.config.get("scheduler", None):

@@ -1,11 +1,22 @@
 """Checks that a cluster's workers can do the job, made before any of it starts."""
 
 from collections.abc import Iterable
+from typing import Any
+from weakref import WeakKeyDictionary
 
 from chessdask import __version__
 from chessdask.engine.schedulers import active_client
 from chessdask.errors import ChessdaskError, redact
 from chessdask.locations import Location
+
+_passed: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # each client's workers at its last check
+
+
+def check_new_workers(client: Any) -> None:
+    """`check_workers`, unless all of them have passed it. A busy worker is slow to answer, and steps are many."""
+    workers = client.nthreads().keys()
+    if not (workers and workers <= _passed.get(client, set())):
+        check_workers()
 
 
 def check_workers(locations: Iterable[Location] = ()) -> None:
@@ -42,3 +53,4 @@ def check_workers(locations: Iterable[Location] = ()) -> None:
     for worker, text in complaints.items():
         if text:
             raise ChessdaskError(redact(f"The worker {worker} {text}."))
+    _passed[client] = set(complaints)

@@ -118,6 +118,18 @@ def test_a_worker_with_another_version(client, dump_file, tmp_path):
     assert not any(tmp_path.iterdir())
 
 
+def test_steps_check_each_worker_once(client, monkeypatch):
+    run(abs, [1], "first")
+    checks, check = [], client.run
+    monkeypatch.setattr(client, "run", lambda *call, **options: checks.append(call) or check(*call, **options))
+    run(abs, [1], "second")
+    assert not checks
+    client.restart_workers(list(client.nthreads())[:1])
+    client.wait_for_workers(2)
+    run(abs, [1], "after a new worker has joined")
+    assert len(checks) == 1
+
+
 def test_places_that_workers_cannot_see(client, dump, dump_file, small_dataset, tmp_path):
     """fsspec's memory:// is private to a process, as a laptop's disk is to the laptop."""
     private = Location.of(f"memory://{tmp_path.name}")
