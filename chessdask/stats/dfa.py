@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from chessdask.errors import ChessdaskError, NotEnoughDataError
-from chessdask.stats.dfa_kernels import PIECE_FIELDS, Ends, scan, splice
-from chessdask.stats.lanes import WIDTH
+from chessdask.stats.dfa_kernels import PIECE_FIELDS, Ends, room_for_sums, scan, splice
+from chessdask.stats.lanes import WIDTH, aligned_zeros
 
 SMALLEST_SCALE = 10
 FEWEST_WINDOWS = 10
@@ -105,8 +105,8 @@ class Windows:
         self.series, self.start, self.stop = series, int(start), int(start)
         self.scales, self.lengths = np.array(scales, np.int64), np.array(lengths, np.int64)
         slots = (-(-series // WIDTH), len(scales))
-        self._ends = Ends(np.zeros((*slots, PIECE_FIELDS, WIDTH)), np.zeros((*slots, PIECE_FIELDS, WIDTH)))
-        self._closed = np.zeros((len(lengths), *slots, 2, WIDTH))
+        self._ends = Ends(*aligned_zeros(2, *slots, PIECE_FIELDS, WIDTH))
+        self._closed = aligned_zeros(len(lengths), *slots, 2, WIDTH)
         self._magnitude = np.zeros(series)
 
     @classmethod
@@ -118,7 +118,7 @@ class Windows:
         """Take in the next `count` points. `values(rows)` makes a few of them at a time, as [row, series]."""
         groups = self._closed.shape[1]
         rows_a_slice = max(_VALUES_A_SLICE // (groups * WIDTH), 2048)
-        padded = np.zeros((min(count, rows_a_slice), groups * WIDTH))
+        padded, sums = aligned_zeros(min(count, rows_a_slice), groups * WIDTH), room_for_sums(self.scales[0])
         stage_ends = [int(length) - self.stop for length in self.lengths if 0 < length - self.stop < count]
         for first, last in pairwise(sorted({*range(0, count, rows_a_slice), *stage_ends, count})):
             block = values(slice(first, last))
@@ -128,7 +128,7 @@ class Windows:
                 block = padded[: len(block)]
             block = np.require(block, np.float64, ["C", "W"]).reshape(last - first, groups, WIDTH)
             stage = self.lengths.searchsorted(self.stop + len(block))
-            scan(block, self.stop, self.scales, self._ends, self._closed[stage])
+            scan(block, self.stop, self.scales, self._ends, self._closed[stage], sums)
             self.stop += len(block)
         return self
 

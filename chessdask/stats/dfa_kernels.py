@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.jit import hot_step, kernel
-from chessdask.stats.lanes import WIDTH, Lanes, load, repeat, store
+from chessdask.stats.lanes import WIDTH, Lanes, aligned_zeros, load, repeat, store
 
 PIECE_FIELDS = 6
 _TILE, _CAREFUL_TILE = 256, 8
@@ -47,14 +47,19 @@ class Ends(NamedTuple):
     tails: np.ndarray  # what follows the last end of a window, which may be the whole stretch
 
 
+def room_for_sums(smallest_scale: int) -> np.ndarray:
+    """Working space for `scan`, which takes the length of its tiles from it."""
+    usual_tile = min(_TILE, 4 * min(smallest_scale, _TILE) ** 2)  # a tiny window loses digits in a long tile
+    return aligned_zeros(usual_tile + 1, 5, WIDTH)
+
+
 @kernel
-def scan(values: np.ndarray, start: int, scales: np.ndarray, ends: Ends, closed: np.ndarray) -> None:
+def scan(values: np.ndarray, start: int, scales: np.ndarray, ends: Ends, closed: np.ndarray, sums: np.ndarray) -> None:
     """Take in `values[position - start, group, lane]`.
 
     Each window that they complete adds its squared residuals to `closed[group, scale, order - 1, lane]`.
     """
-    usual_tile = min(_TILE, 4 * min(scales[0], _TILE) ** 2)  # a tiny window loses digits in a long tile
-    sums = np.zeros((usual_tile + 1, 5, WIDTH))
+    usual_tile = len(sums) - 1
     missing = np.empty(len(scales), np.int64)  # the points that each scale's open window still lacks
     for group in range(values.shape[1]):
         for index in range(len(scales)):

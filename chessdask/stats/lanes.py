@@ -3,14 +3,18 @@
 A loop over the series would say the same, but LLVM does not keep such short loops in vector registers.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from chessdask.columns import pooled
 
 WIDTH = 8
 
@@ -27,6 +31,13 @@ class _LanesType(types.Type):
 
 _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    """Zeros whose rows of WIDTH each fill one line of the cache. In NumPy's own, most would straddle two."""
+    zeros = pooled(math.prod(shape), np.float64)
+    zeros.fill(0)
+    return zeros.reshape(shape)
 
 
 @_intrinsic
