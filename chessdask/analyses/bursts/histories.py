@@ -6,7 +6,6 @@ real:     all the player's games, at the times when they started
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -56,6 +55,9 @@ class Histories:
     games: np.ndarray  # how many of each player's rows are selected
     offsets: np.ndarray
     rows: dict[str, np.ndarray]
+    has_line: np.ndarray
+    favourites: Favourites
+    on_favourite: np.ndarray
 
     @classmethod
     def of_focal(cls, bucket: TimelineBucket, min_games: int) -> Self:
@@ -76,21 +78,11 @@ class Histories:
         sizes = np.diff(players.starts)
         rows = bucket.read("selected", *columns, rows=np.repeat(wanted, sizes))
         offsets = np.append(0, np.cumsum(sizes[wanted]))
-        return cls(players.id[wanted], _count_each(rows["selected"], offsets), offsets, rows)
-
-    @cached_property
-    def has_line(self) -> np.ndarray:
-        return self.rows["selected"] & (self.rows["ordinal"] >= 0)
-
-    @cached_property
-    def favourites(self) -> Favourites:
-        lines, numbered = map(np.array, distinct_values(self.rows["line"]))
-        counts = np.zeros(len(lines), np.int64)
-        return Favourites(*_find_favourites(lines, numbered, self.has_line, self.offsets, counts))
-
-    @cached_property
-    def on_favourite(self) -> np.ndarray:
-        return self.has_line & (self.rows["line"] == self.for_each_row(self.rows["line"][self.favourites.row]))
+        has_line = rows["selected"] & (rows["ordinal"] >= 0)
+        favourites = _favourites(rows["line"], has_line, offsets)
+        on_favourite = has_line & (rows["line"] == np.repeat(rows["line"][favourites.row], sizes[wanted]))
+        games = _count_each(rows["selected"], offsets)
+        return cls(players.id[wanted], games, offsets, rows, has_line, favourites, on_favourite)
 
     def for_each_row(self, values: np.ndarray) -> np.ndarray:
         return np.repeat(values, np.diff(self.offsets))
@@ -128,6 +120,11 @@ class Histories:
 
 def _count_each(marked: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     return np.diff(offsets) if marked.all() else np.add.reduceat(marked, offsets[:-1], dtype=np.int64)
+
+
+def _favourites(line: np.ndarray, has_line: np.ndarray, offsets: np.ndarray) -> Favourites:
+    lines, numbered = map(np.array, distinct_values(line))
+    return Favourites(*_find_favourites(lines, numbered, has_line, offsets, np.zeros(len(lines), np.int64)))
 
 
 @kernel

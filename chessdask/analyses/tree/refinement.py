@@ -6,7 +6,6 @@ others, and its length, give their number.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -45,6 +44,10 @@ class RangeTree:
     levels: list[Level]
     lone_lines: np.ndarray
     lone_endings: np.ndarray  # those among them whose game stops there
+
+    def __post_init__(self) -> None:
+        """Not a `cached_property`, for which all threads would queue at one lock in Python 3.11."""
+        self._outcomes_before = _count_outcomes(gather(self.openings.results, self.order))
 
     @classmethod
     def load(cls, games: GameRange) -> "RangeTree":
@@ -87,10 +90,6 @@ class RangeTree:
     def outcomes(self, starts: np.ndarray, games: np.ndarray) -> np.ndarray:
         """Three rows for these runs: White's wins, draws and Black's wins."""
         return (self._outcomes_before.take(starts + games, axis=0) - self._outcomes_before.take(starts, axis=0)).T[:3]
-
-    @cached_property
-    def _outcomes_before(self) -> np.ndarray:
-        return _count_outcomes(gather(self.openings.results, self.order))
 
 
 def refine(openings: Openings, max_depth: int) -> RangeTree:
