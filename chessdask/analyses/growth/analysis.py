@@ -12,7 +12,8 @@ from chessdask.analyses.growth.comparison import Comparison
 from chessdask.analyses.growth.ensembles import Ensembles, run_ensembles
 from chessdask.analyses.growth.measures import Measures
 from chessdask.analyses.growth.settings import Given, Layout, fit_models, given_layout, match_gap, side_by_side
-from chessdask.analyses.growth.window import FEWEST_GAMES, Window, fit_nulls, read_window
+from chessdask.analyses.growth.window import FEWEST_GAMES, Window, fit_null, read_window
+from chessdask.analyses.nulls import NULLS
 from chessdask.engine.branches import together
 from chessdask.engine.scratch import Scratch
 from chessdask.locations import Location
@@ -56,10 +57,9 @@ def growth(
     else:
         check_games_and_seed(games, seed)
         window = read_window(games, depth, length, seed)
-        (chapters, arrays), null_fits = together(
-            partial(plan.fit_and_run_models, window, games.scratch),
-            partial(fit_nulls, games, depth, window.variety.games, seed),
-        )
+        nulls = {null: partial(fit_null, games, depth, window.variety.games, seed, null) for null in reversed(NULLS)}
+        (chapters, arrays), *fits = together(partial(plan.fit_and_run_models, window, games.scratch), *nulls.values())
+        null_fits = dict(zip(NULLS, reversed(fits), strict=True))  # the last is the slowest, so it started first
         chapters = [fit_chapters.likelihood_chapter(window, null_fits), *chapters]
     return Result(
         "growth",

@@ -7,7 +7,7 @@ import numpy as np
 
 from chessdask.analyses.growth.measures import Measures, measure
 from chessdask.analyses.line_blocks import Block, game_count, line_blocks
-from chessdask.analyses.nulls import NULLS, null_blocks
+from chessdask.analyses.nulls import null_blocks
 from chessdask.engine.branches import together
 from chessdask.engine.tasks import run
 from chessdask.errors import NotEnoughDataError
@@ -50,10 +50,9 @@ def read_window(games: Games, depth: int, length: int, seed: int) -> Window:
     return Window(variety, measures, dates, fit, ordered.games, left_out)
 
 
-def fit_nulls(games: Games, depth: int, length: int, seed: int) -> dict[str, CattutoFit]:
-    """The fit to a window of `length` games under each null."""
-    orders = [null_blocks(games, null, depth, seed, length) for null in NULLS]
-    return dict(zip(NULLS, run(partial(_fit, length), orders, "Fitting the nulls"), strict=True))
+def fit_null(games: Games, depth: int, length: int, seed: int, null: str) -> CattutoFit:
+    """The fit to a window of `length` games under one of the nulls."""
+    return run(partial(_fit, length), [null_blocks(games, null, depth, seed, length)], "Fitting a null")[0]
 
 
 def _fit(length: int, blocks: list[Block]) -> CattutoFit:
