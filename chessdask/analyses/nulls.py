@@ -48,10 +48,10 @@ def null_blocks(games: Games, null: str, depth: int, seed: int, length: int | No
     """
     starts = block_starts(game_count(line_blocks(games, depth, seed)))
     starts = range(0, min(starts.stop, length or starts.stop), starts.step)
-    built: list[Block] = games.cached(("null blocks", null, depth, seed), list)
-    if len(built) < len(starts):
-        built[:] = _build(games, null, depth, seed, starts)
-    return built[: len(starts)]
+    with games.kept(("null blocks", null, depth, seed)) as built:
+        if len(built) < len(starts):
+            built[:] = _build(games, null, depth, seed, starts)
+        return built[: len(starts)]
 
 
 def _build(games: Games, null: str, depth: int, seed: int, starts: range) -> list[Block]:

@@ -2,7 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -51,7 +52,7 @@ class Games:
     location: Location
     manifest: Manifest
     selection: Selection = field(default_factory=Selection)
-    _cache: dict[Hashable, Any] = field(default_factory=dict)
+    _cache: dict[Hashable, list[Any]] = field(default_factory=dict)
 
     @property
     def summary(self) -> dict[str, Any]:
@@ -155,11 +156,16 @@ class Games:
 
     def cached(self, key: Hashable, build: Callable[[], Value]) -> Value:
         """Build something from these games once, for every analysis that is given this object."""
-        lock = _building.setdefault(self, {}).setdefault(key, threading.Lock())
-        with lock:  # two branches of an analysis may ask at once
-            if key not in self._cache:
-                self._cache[key] = build()
-        return self._cache[key]
+        with self.kept(key) as built:
+            if not built:
+                built.append(build())
+            return built[0]
+
+    @contextmanager
+    def kept(self, key: Hashable) -> Iterator[list[Any]]:
+        """A list of things built from these games, at first empty. Branches that ask at once have it in turn."""
+        with _building.setdefault(self, {}).setdefault(key, threading.Lock()):
+            yield self._cache.setdefault(key, [])
 
     def scratch(self) -> Scratch:
         """A new temporary folder that every worker can reach."""

@@ -91,13 +91,12 @@ def planned_piece_rows(rows: int) -> int:
 def time_order(games: Games, depth: int, seed: int, cargo: Cargo | None = None, reach: int = USUAL_REACH) -> TimeOrder:
     """Sort the games, keeping at least `reach` plies, or reuse a sort that reaches `depth` if there is no `cargo`."""
     check_depth(depth)
-    built: list[TimeOrder] = games.cached(("time orders", seed), list)
-    for order in built:
-        if order.reach >= depth and cargo is None:
-            return order
-    order = _sort(games, seed, word_count(max(reach, depth)) * PLIES_PER_WORD, cargo)
-    built.append(order)
-    return order
+    with games.kept(("time orders", seed)) as built:
+        for order in built:
+            if order.reach >= depth and cargo is None:
+                return order
+        built.append(_sort(games, seed, word_count(max(reach, depth)) * PLIES_PER_WORD, cargo))
+        return built[-1]
 
 
 def _sort(games: Games, seed: int, reach: int, cargo: Cargo | None) -> TimeOrder:

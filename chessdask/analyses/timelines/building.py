@@ -92,12 +92,12 @@ def player_timelines(games: Games, seed: int = 0, depth: int | None = None, extr
     as `selected` and players as focal. Timelines are kept with `games`, and serve any later call that asks no more of
     them; with no `depth`, any will do.
     """
-    built: list[Timelines] = games.cached(("timelines", seed), list)
-    for timelines in built:
-        if depth in (None, timelines.depth) and extras in timelines.extras:
-            return timelines
-    built.append(_build(games, _USUAL_DEPTH if depth is None else depth, seed, extras))
-    return built[-1]
+    with games.kept(("timelines", seed)) as built:
+        for timelines in built:
+            if depth in (None, timelines.depth) and extras in timelines.extras:
+                return timelines
+        built.append(_build(games, _USUAL_DEPTH if depth is None else depth, seed, extras))
+        return built[-1]
 
 
 def _build(games: Games, depth: int, seed: int, extras: Extras) -> Timelines:
