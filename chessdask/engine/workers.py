@@ -13,7 +13,7 @@ _passed: WeakKeyDictionary[Any, set[str]] = WeakKeyDictionary()  # each client's
 
 
 def check_new_workers(client: Any) -> None:
-    """`check_workers`, unless all of them have passed it. A busy worker is slow to answer, and steps are many."""
+    """`check_workers`, unless every address has passed it. A busy worker is slow to answer, and steps are many."""
     workers = client.nthreads().keys()
     if not (workers and workers <= _passed.get(client, set())):
         check_workers()
@@ -46,6 +46,7 @@ def check_workers(locations: Iterable[Location] = ()) -> None:
 
         return await asyncio.to_thread(complaint, version, urls)
 
+    _passed.pop(client, None)
     arguments = (__version__, [location.url for location in locations])
     complaints = client.run(off_the_event_loop, *arguments, on_error="ignore")
     if not complaints:  # an adaptive cluster starts its first worker only for a task

@@ -92,6 +92,12 @@ def put(array: np.ndarray, index: int, value: int) -> None:
     array[np.uint64(index)] = value
 
 
+@hot_step
+def claim_slot(slots: np.ndarray, slot: int, value: int) -> None:
+    """Store in `slot` if it holds 0, else in `slot ^ 1`. The first comer stays, since it is likely to be common."""
+    put(slots, slot ^ (at(slots, slot) != 0), value)
+
+
 def _pointer(context: Any, builder: Any, array_type: Any, array: Any, index: Any, kind: Any, size: int) -> Any:
     view = context.make_array(array_type)(context, builder, array)
     _check(context, builder, view, index, size)

@@ -32,7 +32,7 @@ def read_movetext(text: np.ndarray, index: int, end: int, is_final: bool, record
     while True:
         if depth == 0 and record.has_tags:
             index, plies = _read_lichess_plies(text, skip_blanks(text, index, end), end, np.int64(record.plies), work)
-            if plies == record.plies:
+            if plies == record.plies:  # a game is written one way throughout, so this only saves a call
                 index, plies = _read_bare_plies(text, index, end, plies, work)
             record.plies = plies
         index = skip_blanks(text, index, end)

@@ -12,6 +12,7 @@ from chessdask.pgn.bits import (
     at_most,
     bits_below,
     char,
+    claim_slot,
     copy_bytes,
     differing,
     equal_to,
@@ -87,7 +88,7 @@ def intern(text: np.ndarray, start: int, stop: int, store: TagStore, used: Any) 
 
 
 @hot_step
-def short_line_end(text: np.ndarray, start: int) -> int:
+def short_tag_end(text: np.ndarray, start: int) -> int:
     """Just past the first `]` on a short line that opens with `[`; `start` itself if there is none."""
     closings = equal_to(text, start, char("]")) | equal_to(text, start + VECTOR, char("]")) << VECTOR
     return start + lowest_bit(closings) + 1 if closings and at(text, start) == char("[") else start
@@ -131,8 +132,7 @@ def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[b
     place = _place_in_cache(text, start, stop)
     for way in range(2):
         entry = at(store.cache, place ^ way)
-        header = load_word(store.raw, entry)
-        number, length, slot = header >> 32, header >> 8 & bits_below(24), header & bits_below(8)
+        number, length, slot = _header_parts(load_word(store.raw, entry))
         if length == stop - start and _same_bytes(text, start, store.raw, entry + TAG_HEADER_BYTES, stop - start):
             return True, number, slot
     return False, number, slot
@@ -141,10 +141,20 @@ def look_up(text: np.ndarray, start: int, stop: int, store: TagStore) -> tuple[b
 @hot_step
 def _remember(text: np.ndarray, start: int, stop: int, number: int, store: TagStore, used: Any) -> None:
     """Entries lie end to end, so that all of a dump's tags fit the processor's cache."""
-    place = _place_in_cache(text, start, stop)
-    put(store.cache, place ^ (at(store.cache, place) != 0), used.raw)
-    store_word(store.raw, used.raw, number << 32 | (stop - start) << 8 | store.tags[number].slot)
+    claim_slot(store.cache, _place_in_cache(text, start, stop), used.raw)
+    store_word(store.raw, used.raw, _header(number, stop - start, store.tags[number].slot))
     used.raw = copy_bytes(text, start, stop, store.raw, used.raw + TAG_HEADER_BYTES)
+
+
+@hot_step
+def _header(number: int, length: int, slot: int) -> int:
+    """One word. A batch has under a million tags, and there is room for eight million."""
+    return number << 40 | length << 8 | slot
+
+
+@hot_step
+def _header_parts(header: int) -> tuple[int, int, int]:
+    return header >> 40, header >> 8 & bits_below(32), header & bits_below(8)
 
 
 @hot_step

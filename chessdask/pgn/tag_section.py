@@ -24,7 +24,7 @@ from chessdask.pgn.tag_pairs import (
     is_plain_value,
     look_up,
     seldom_repeated,
-    short_line_end,
+    short_tag_end,
     store_plain_value,
     tag_end,
 )
@@ -93,7 +93,7 @@ def _read_usual_tags(
             if at(text, index) != char("\r") or at(text, start) != char("\n"):
                 return index, taken
             start += 1
-        stop = short_line_end(text, start)
+        stop = short_tag_end(text, start)
         if not (start < stop < end and is_line_break(at(text, stop))):
             return index, taken
         slot, value_start = seldom_repeated(text, start)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chessdask.jit import hot_step
-from chessdask.pgn.bits import at, bits_below, first_blank, load_word, put, slot_of
+from chessdask.pgn.bits import at, bits_below, claim_slot, first_blank, load_word, slot_of
 
 _SLOT_BITS = 16
 _ENTRY_WORDS = 1 << 16
@@ -47,5 +47,4 @@ def recall(word: int, cache: WordCache) -> tuple[bool, int]:
 def remember(word: int, meaning: int, cache: WordCache) -> None:
     place = cache.entries[1] = cache.entries[1] % (_ENTRY_WORDS - 2) + 2
     cache.entries[place], cache.entries[place + 1] = word, meaning
-    slot = slot_of(word, _SLOT_BITS)
-    put(cache.slots, slot ^ (at(cache.slots, slot) != 0), place)
+    claim_slot(cache.slots, slot_of(word, _SLOT_BITS), place)

@@ -57,9 +57,12 @@ def growth(
     else:
         check_games_and_seed(games, seed)
         window = read_window(games, depth, length, seed)
-        nulls = {null: partial(fit_null, games, depth, window.variety.games, seed, null) for null in reversed(NULLS)}
-        (chapters, arrays), *fits = together(partial(plan.fit_and_run_models, window, games.scratch), *nulls.values())
-        null_fits = dict(zip(NULLS, reversed(fits), strict=True))  # the last is the slowest, so it started first
+        slowest_first = list(reversed(NULLS))
+        (chapters, arrays), *fits = together(
+            partial(plan.fit_and_run_models, window, games.scratch),
+            *(partial(fit_null, games, depth, window.variety.games, seed, null) for null in slowest_first),
+        )
+        null_fits = {null: fits[slowest_first.index(null)] for null in NULLS}
         chapters = [fit_chapters.likelihood_chapter(window, null_fits), *chapters]
     return Result(
         "growth",

@@ -46,7 +46,7 @@ class RangeTree:
     lone_endings: np.ndarray  # those among them whose game stops there
 
     def __post_init__(self) -> None:
-        """Not a `cached_property`, for which all threads would queue at one lock in Python 3.11."""
+        """Outcomes are counted now, since at a `cached_property` all threads would queue in Python 3.11."""
         self._outcomes_before = _count_outcomes(gather(self.openings.results, self.order))
 
     @classmethod
