@@ -20,6 +20,7 @@ MAX_PART_ROWS = 400_000  # a part is closed once it has passed this
 _MAX_PERIODS = 12
 _FIRST_DECADE = 1960
 _MAX_OPEN_PARTS = 64
+_PAGE_ROWS = 1 << 17  # many, since each page starts a compressor anew
 
 # Text with few distinct values is a dictionary in memory as well as on disk; other readers see plain strings.
 _TEXT = [field.name for field in GAME_SCHEMA if field.type == pa.string() and field.name != "game_id"]
@@ -48,8 +49,8 @@ def parquet_writer(file: object, schema: pa.Schema) -> pq.ParquetWriter:
         | dict.fromkeys(binary, "DELTA_LENGTH_BYTE_ARRAY"),
         write_statistics=["time", *_OFTEN_CONSTANT],
         store_schema=False,
-        write_batch_size=16384,
-        max_rows_per_page=1 << 17,  # each page starts a compressor anew
+        write_batch_size=_PAGE_ROWS,
+        max_rows_per_page=_PAGE_ROWS,
         dictionary_pagesize_limit=64 << 20,
     )
 
