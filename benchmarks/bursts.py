@@ -109,7 +109,7 @@ def _add_burstiness(players: pd.DataFrame) -> pd.DataFrame:
 
 
 def _prepare_duckdb(duckdb: Any, files: str) -> Measure:
-    database = duckdb.connect(config={"threads": 1}).execute(_SEATS, [files])
+    database = duckdb.connect(config={"threads": 1}).execute("SET enable_progress_bar = false").execute(_SEATS, [files])
     query = _STATISTICS.format(least=MIN_EVENTS, **{clock: _MOMENTS.format(clock) for clock in CLOCKS})
     return lambda: _add_burstiness(database.execute(query).df())
 

@@ -11,7 +11,7 @@ from chessdask.analyses.study import ANALYSES
 
 Job = Callable[[], Any]
 _ROUNDS = 4
-_QUICKEST = ("tree", "growth")  # at 10 million games these take three seconds, so they are timed on more as well
+_MORE_GAMES = {"tree": 25_000_000, "growth": 50_000_000}  # at 10 million, these two take under ten seconds
 
 
 def run(bench: Bench) -> None:
@@ -19,8 +19,8 @@ def run(bench: Bench) -> None:
     _compare(bench, "ingest", 2_500_000, *(partial(ingest_once, bench.folder, dump) for dump in dumps))
     for name in ANALYSES:
         _compare_analysis(bench, name, 10_000_000)
-    for name in _QUICKEST:
-        _compare_analysis(bench, name, 25_000_000)
+    for name, count in _MORE_GAMES.items():
+        _compare_analysis(bench, name, count)
 
 
 def _compare_analysis(bench: Bench, name: str, count: int) -> None:

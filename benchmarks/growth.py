@@ -50,7 +50,7 @@ def _likelihood(bench: Bench, steps: int) -> None:
 
 
 def _ensembles(bench: Bench, steps: int) -> None:
-    job = partial(cd.growth, p=P, tau_c=TAU_C, n0=N0, length=steps, replicates=100, seed=bench.seed)
+    job = partial(cd.growth, p=P, tau_c=TAU_C, n0=N0, length=steps, replicates=500, seed=bench.seed)
     for kind, address in (("threads", None), ("processes", "local")):
         one, two = (_seconds(bench, job, address, workers) for workers in (1, 2))
         bench.record(f"growth ensembles, two {kind} against one", f"{one / two:.2f}x", f"{one:.2f} s and {two:.2f} s")
