@@ -136,12 +136,11 @@ def _to_their_shares(ages: np.ndarray) -> tuple[pa.Table, np.ndarray]:
 
 
 def _route_repeats(keys: Bucket) -> tuple[pa.Table, np.ndarray]:
-    group = keys.read(["group"])["group"]
-    ordered = np.sort(numbers(group))
+    table = keys.read()
+    group = numbers(table["group"])
+    ordered = np.sort(group)
     repeated = ordered[1:][ordered[1:] == ordered[:-1]]
-    if not len(repeated):
-        return _to_their_shares(np.empty(0, np.int64))
-    return _to_their_shares(numbers(keys.read(["age"])["age"].filter(pc.is_in(group, pa.array(repeated)))))
+    return _to_their_shares(numbers(table["age"].filter(pc.is_in(table["group"], pa.array(repeated)))))
 
 
 def _route_traits(count: int, extra_columns: Sequence[str], job: tuple[_Share, Bucket]) -> tuple[pa.Table, np.ndarray]:
